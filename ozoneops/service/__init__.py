@@ -1,0 +1,1 @@
+"""The jobs, and what runs them: the daemon, one cycle by hand, the backtest clock."""

@@ -1,0 +1,1 @@
+"""Where data comes from. Every source returns tidy frames, in the units and hours of `ozoneops.columns`."""

@@ -1,0 +1,3 @@
+from ozoneops.cli import main
+
+main(prog_name="ozoneops")

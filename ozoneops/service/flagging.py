@@ -1,0 +1,105 @@
+"""Keeps the flags in the archive in step with quality control and the operator's rulings."""
+
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ozoneops import geography
+from ozoneops.archive import Archive
+from ozoneops.archive.fits import request_refit
+from ozoneops.archive.readings import (
+    FUTURE,
+    KEY,
+    Ruling,
+    add_ruling,
+    read_readings,
+    read_rulings,
+    write_flags,
+)
+from ozoneops.archive.stations import Site, read_sites
+from ozoneops.archive.tidy import positions_of
+from ozoneops.columns import OZONE
+from ozoneops.sources import quality
+from ozoneops.times import HOUR, from_seconds, to_hour, to_seconds
+
+OPERATOR = "operator"  # the flag of a reading that the operator excluded
+CELLS_AT_ONCE = 3_000_000
+
+
+def apply_ruling(archive: Archive, ruling: Ruling) -> None:
+    """Exclude or restore a span, for what is stored and for whatever is fetched later."""
+    ends = pd.DataFrame({"hour": [ruling.first_hour, ruling.last_hour]})
+    with archive.transaction():
+        add_ruling(archive, ruling)
+        review_readings(
+            archive, ends.assign(station_id=ruling.station_id, added=False), from_seconds(ruling.made_at)
+        )
+        request_refit(archive)
+
+
+def review_readings(archive: Archive, changes: pd.DataFrame, now: datetime) -> int:
+    """Judge again every reading that the `changes` (`KEY`, `added`) bear on; count those newly flagged."""
+    sites = read_sites(archive)
+    latitude, longitude = [site.latitude for site in sites], [site.longitude for site in sites]
+    near = geography.neighbours(latitude, longitude, quality.NEIGHBOURS, quality.NEIGHBOURS_WITHIN_KM)
+    touched = np.isin([site.id for site in sites], changes.station_id.unique())
+    affected = np.flatnonzero(touched | (touched[near] & (near >= 0)).any(axis=1))
+    last = min(int(changes.hour.max()) + quality.CONTEXT_HOURS, to_hour(now))
+    hours = range(int(changes.hour.min()) - quality.CONTEXT_HOURS, last + 1)
+    if not hours:
+        return 0
+    most = max(4, CELLS_AT_ONCE // len(hours))
+    added = changes.loc[changes.added, KEY]
+    flagged = 0
+    for group in geography.compact_groups(np.take(latitude, affected), np.take(longitude, affected), most):
+        judged = affected[group]
+        loaded = np.union1d(judged, near[judged][near[judged] >= 0])
+        local = np.where(np.isin(near[loaded], loaded), np.searchsorted(loaded, near[loaded]), -1)
+        rows = _verdicts(archive, [sites[at] for at in loaded], local, hours)
+        rows = rows[rows.station_id.isin([sites[at].id for at in judged])]
+        flagged += _write_verdicts(archive, rows, added, to_seconds(now))
+    return flagged
+
+
+def _verdicts(archive: Archive, sites: list[Site], near: NDArray[np.int64], hours: range) -> pd.DataFrame:
+    """The readings in `hours` on which quality control, the operator or the archive has any flag."""
+    context = range(hours.start - quality.CONTEXT_HOURS, hours.stop + quality.CONTEXT_HOURS)
+    rows = read_readings(archive, [site.id for site in sites], context, [OZONE])
+    rows = rows[rows[OZONE].notna() & (rows.flag != FUTURE)]
+    cell = positions_of(sites, rows.station_id.to_numpy()), rows.hour.to_numpy() - context.start
+    ozone = np.full((len(sites), len(context)), np.nan, np.float32)
+    ozone[cell] = rows[OZONE]
+    verdicts = quality.review(ozone, near)
+    flags = np.array([flag or "" for flag in (*quality.FLAGS, OPERATOR)], object)
+    at_once, final = verdicts.at_once[cell], verdicts.final[cell]
+    for ruling in read_rulings(archive, hours):
+        ruled = (rows.station_id == ruling.station_id) & rows.hour.between(
+            ruling.first_hour, ruling.last_hour
+        )
+        at_once[ruled] = final[ruled] = len(flags) - 1 if ruling.excluded else 0
+    wanted = ((at_once > 0) | (final > 0) | rows.flag.notna()) & rows.hour.between(
+        hours.start, hours.stop - 1
+    )
+    return rows[wanted].assign(
+        flag=rows.flag[wanted].fillna(""),
+        at_once=flags[at_once[wanted]],
+        final=flags[final[wanted]],
+        settled_after=verdicts.settled_after_hours[cell][wanted].astype(np.int64) * HOUR,
+    )
+
+
+def _write_verdicts(archive: Archive, rows: pd.DataFrame, added: pd.DataFrame, now: int) -> int:
+    """Loaded history gets its flags from when they could have been known; the rest from now."""
+    if rows.empty:
+        return 0
+    fresh = np.isin(rows.station_id * 2**32 + rows.hour, added.station_id * 2**32 + added.hour)
+    held = rows.at_once.where(fresh, rows.flag)
+    settled_at = np.where(fresh, np.minimum(rows.available_at + rows.settled_after, now), now)
+    for change in (
+        rows.assign(flag=held)[held != rows.flag],
+        rows.assign(flag=rows.final, available_at=settled_at)[rows.final != held],
+    ):
+        write_flags(archive, change.assign(flag=change.flag.where(change.flag != "")))
+    return int(((rows.final != "") & (rows.flag == "")).sum())

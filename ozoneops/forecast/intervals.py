@@ -1,0 +1,55 @@
+"""The 90% interval: a first guess of each side, stretched until 5% of outcomes fall beyond it.
+
+The stretch is adaptive conformal calibration. Its logarithm is a sum of terms for the lead, the
+level and the station, and each term grows after a miss and shrinks after a hit.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ozoneops.forecast.arrays import or_else
+from ozoneops.forecast.panel import Floats
+
+TERMS = 5
+_TAIL = 0.05
+# The change of a logarithm for a day on which every outcome was missed.
+_RATE = 0.25
+_STATION_RATE = 0.08
+_MOST_STRETCH = 1.5
+
+
+def first_guess(members: dict[str, Floats], centre: Floats, fitted: NDArray[np.bool_], age: Floats) -> Floats:
+    """[issue, station, lead, side]: the distances to p05 and p95, before calibration."""
+    hours_on = or_else(age, 168)[..., None] + np.arange(1, centre.shape[-1] + 1, dtype=np.float32)
+    plain = (18 + 0.16 * centre) * np.sqrt(1 - 0.88**hours_on) * np.where(fitted, 1, 1.4)
+    sides = [or_else(0.85 * members.get(name, plain) + 0.2 * plain, plain) for name in ("_below", "_above")]
+    return np.stack(sides, axis=-1)
+
+
+def terms(centre: Floats, week_high: Floats) -> Floats:
+    """[issue, station, lead, term]: what the stretch may depend on."""
+    lead = np.arange(centre.shape[-1], dtype=np.float32)
+    level = (centre / (week_high[..., None] + 10)).clip(0, 1.5)
+    columns = (
+        1,
+        np.exp(-lead / 2),
+        np.log1p(lead) / 2 - 1.1,
+        2 * level - 1,
+        ((centre - 70) / 50).clip(0, 1.5),
+    )
+    return np.stack(np.broadcast_arrays(*columns), axis=-1).astype(np.float32)
+
+
+def widths(guess: Floats, terms: Floats, shared: NDArray, own: NDArray) -> Floats:
+    """[station, lead, side], from the stretches [term, side] and [station, side]."""
+    return guess * np.exp(
+        (terms @ shared.astype(np.float32) + own[:, None]).clip(-_MOST_STRETCH, _MOST_STRETCH)
+    )
+
+
+def steps(error: Floats, width: Floats, terms: Floats) -> tuple[NDArray, NDArray]:
+    """How a day of such errors changes the shared and the stations' stretches."""
+    known = np.isfinite(error)
+    excess = ((error[..., None] * np.array([-1, 1], np.float32) > width) - _TAIL) * known[..., None]
+    shared = terms.reshape(-1, TERMS).T @ excess.reshape(-1, 2) / max(known.sum(), error.shape[1])
+    return _RATE * shared, _STATION_RATE * excess.mean(1)

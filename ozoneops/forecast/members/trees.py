@@ -1,0 +1,79 @@
+"""Histogram gradient boosting on the ridge's errors, pooled over stations and leads.
+
+The trees are kept as full binary trees in arrays, so a forecast needs only numpy.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ozoneops.forecast.members import State
+from ozoneops.forecast.panel import Floats
+from ozoneops.forecast.samples import Lessons, Samples
+
+MIN_DAYS = 14
+
+_DEPTH = 6
+_MOST_TREES = 140
+_MOST_CASES = 120_000
+_CASES_AT_ONCE = 512
+
+
+def fit(lessons: Lessons, ridge: Floats) -> State:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    samples = lessons.samples
+    known = np.argwhere(np.isfinite(lessons.observed))
+    count = min(_MOST_CASES, len(known) // 4)
+    row, lead = known[np.sort(np.random.default_rng(0).choice(len(known), count, replace=False))].T
+    table = np.column_stack([samples.now[row], samples.ahead[row, lead], ridge[row, lead]])
+    model = HistGradientBoostingRegressor(
+        learning_rate=0.07,
+        max_iter=int(min(_MOST_TREES, 20 + lessons.days / 2)),
+        max_depth=_DEPTH,
+        min_samples_leaf=max(20, int(count / lessons.days / 2)),
+        max_features=0.3,
+        max_bins=63,
+        early_stopping=False,
+        random_state=0,
+    )
+    model.fit(table, (lessons.observed - ridge)[row, lead], lessons.weight[row])
+    # scikit-learn has no public way to read these trees.
+    state = _as_full_trees([predictor.nodes for (predictor,) in model._predictors])
+    state["leaf"][0] += model._baseline_prediction.item()
+    return state
+
+
+def _as_full_trees(trees: list[NDArray]) -> State:
+    """Node i has the children 2i and 2i + 1, from the root at 1. An early leaf is copied downwards."""
+    feature = np.zeros((len(trees), 2**_DEPTH), np.int32)
+    threshold = np.zeros((len(trees), 2**_DEPTH), np.float32)
+    leaf = np.zeros((len(trees), 2**_DEPTH), np.float32)
+    for tree, nodes in enumerate(trees):
+        level = np.zeros(1, int)
+        for depth in range(_DEPTH):
+            here = nodes[level]
+            feature[tree, 2**depth : 2 ** (depth + 1)] = here["feature_idx"]
+            threshold[tree, 2**depth : 2 ** (depth + 1)] = here["num_threshold"]
+            level = np.where(here["is_leaf"], level, [here["left"], here["right"]]).T.ravel()
+        leaf[tree] = nodes[level]["value"]
+    return {"feature": feature, "threshold": threshold, "leaf": leaf}
+
+
+def predict(state: State, samples: Samples, ridge: Floats) -> dict[str, Floats]:
+    now = np.broadcast_to(samples.now[:, None], (*ridge.shape, samples.now.shape[1]))
+    table = np.concatenate([now, samples.ahead, ridge[..., None]], axis=-1).reshape(ridge.size, -1)
+    parts = [
+        _walk(state, table[start : start + _CASES_AT_ONCE]) for start in range(0, len(table), _CASES_AT_ONCE)
+    ]
+    return {"trees": ridge + np.concatenate(parts).reshape(ridge.shape)}
+
+
+def _walk(state: State, table: Floats) -> Floats:
+    trees, width = state["leaf"].shape
+    first = np.arange(trees) * width
+    row = np.arange(len(table))[:, None] * table.shape[1]
+    node = np.ones((len(table), trees), np.int64)
+    for _ in range(_DEPTH):
+        at = node + first
+        node += node + (table.take(row + state["feature"].take(at)) > state["threshold"].take(at))
+    return state["leaf"].take(node + (first - width)).sum(1)

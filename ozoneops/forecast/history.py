@@ -39,7 +39,8 @@ def without_spikes(ozone: Floats) -> Floats:
     rise = _STEEPEST_RISE_UGM3
     lately = np.fmin(np.fmin(before(1) + rise, before(2) + 1.6 * rise), before(3) + 2.1 * rise)
     other_days = np.fmin(before(24), before(48)) + rise
-    return np.fmin(ozone, np.fmax(lately, other_days))
+    ceiling = np.fmax(lately, other_days)
+    return np.where(ozone > ceiling, ceiling, ozone)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,9 @@ def fit(lessons: Lessons, ridge: Floats) -> State:
     samples = lessons.samples
     known = np.argwhere(np.isfinite(lessons.observed))
     count = min(_MOST_CASES, len(known) // 4)
-    row, lead = known[np.sort(np.random.default_rng(0).choice(len(known), count, replace=False))].T
+    # Drawn by weight, because weights make scikit-learn's binning take longer than its boosting.
+    turn = np.random.default_rng(0).exponential(size=len(known)) / lessons.weight[known[:, 0]]
+    row, lead = known[np.sort(np.argpartition(turn, count)[:count])].T
     table = np.column_stack([samples.now[row], samples.ahead[row, lead], ridge[row, lead]])
     model = HistGradientBoostingRegressor(
         learning_rate=0.07,
@@ -36,7 +38,7 @@ def fit(lessons: Lessons, ridge: Floats) -> State:
         early_stopping=False,
         random_state=0,
     )
-    model.fit(table, (lessons.observed - ridge)[row, lead], lessons.weight[row])
+    model.fit(table, (lessons.observed - ridge)[row, lead])
     # scikit-learn has no public way to read these trees.
     state = _as_full_trees([predictor.nodes for (predictor,) in model._predictors])
     state["leaf"][0] += model._baseline_prediction.item()

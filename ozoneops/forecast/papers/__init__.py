@@ -1,0 +1,1 @@
+"""The three papers' methods, which the members and the studies share."""

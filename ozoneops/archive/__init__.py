@@ -32,8 +32,10 @@ class Archive:
         self.connection = sqlite3.connect(address, uri=True, timeout=LOCK_WAIT_SECONDS)
         try:
             self._prepare(readonly)
-        except BaseException:
+        except BaseException as error:
             self.close()
+            if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
+                raise UsageError(f"{path}: this file is not an ozoneops archive") from None
             raise
 
     def _prepare(self, readonly: bool) -> None:
@@ -93,6 +95,10 @@ class Archive:
         """The first column of the first row, or None."""
         row = self.connection.execute(sql, parameters).fetchone()
         return row[0] if row else None
+
+    def trade_safety_for_speed(self) -> None:
+        """Stop waiting for the disk. Only for an archive that can be made again, such as a backtest's."""
+        self.connection.execute("PRAGMA synchronous = OFF")
 
     def close(self) -> None:
         self.connection.close()

@@ -78,7 +78,8 @@ def write_absences(archive: Archive, member: str, reasons: dict[str, str]) -> No
 def read_absences(archive: Archive) -> list[dict[str, str]]:
     """`station`, `member` and `reason` for each member that could not be fitted at an active station."""
     return archive.rows(
-        "SELECT station, member, reason FROM absences JOIN stations ON id = station_id AND active ORDER BY 1, 2"
+        """SELECT station, member, reason FROM absences JOIN stations ON id = station_id
+        WHERE active ORDER BY station, member"""
     )
 
 

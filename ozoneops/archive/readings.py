@@ -66,11 +66,9 @@ def readings_as_of(archive: Archive, station_ids: Iterable[int], hours: range, a
 
 def measured_spans(archive: Archive) -> dict[int, range]:
     """From the first to the last hour with ozone, for each station that has any."""
+    ozone = "FROM readings WHERE station_id = s.id AND o3_ugm3 NOT NULL AND flag IS NOT :flag"
     rows = archive.connection.execute(
-        """SELECT id,
-            (SELECT min(hour) FROM readings WHERE station_id = s.id AND o3_ugm3 NOT NULL AND flag IS NOT :flag),
-            (SELECT max(hour) FROM readings WHERE station_id = s.id AND o3_ugm3 NOT NULL AND flag IS NOT :flag)
-        FROM stations s""",
+        f"SELECT id, (SELECT min(hour) {ozone}), (SELECT max(hour) {ozone}) FROM stations s",
         {"flag": FUTURE},
     )
     return {station_id: range(first, last + 1) for station_id, first, last in rows if first is not None}
@@ -78,9 +76,10 @@ def measured_spans(archive: Archive) -> dict[int, range]:
 
 def write_readings(archive: Archive, rows: pd.DataFrame, replacing: pd.Series) -> None:
     """Store whole revisions, and keep those that the rows marked `replacing` take the place of."""
+    marks = ", ".join("?" * rows.shape[1])
     archive.connection.executemany(_SET_ASIDE, rows.loc[replacing, KEY].to_numpy().tolist())
     archive.connection.executemany(  # SQLite stores NaN as NULL
-        f"INSERT OR REPLACE INTO readings ({', '.join(rows.columns)}) VALUES ({', '.join('?' * rows.shape[1])})",
+        f"INSERT OR REPLACE INTO readings ({', '.join(rows.columns)}) VALUES ({marks})",
         zip(*(rows[name].tolist() for name in rows.columns), strict=True),
     )
     add_hours(archive, rows.hour.unique())

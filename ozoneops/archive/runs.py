@@ -41,7 +41,8 @@ def read_run_values(
 ) -> Iterator[tuple[str, RunValues]]:
     """What had arrived by second `now`, for each quantity that has any value."""
     rows = archive.connection.execute(
-        f"""SELECT quantity_id, run_at, available_at, run_id, station_id, first_hour, base, step_exponent, codes
+        f"""SELECT quantity_id, run_at, available_at, run_id, station_id, first_hour, base, step_exponent,
+            codes
         FROM run_values CROSS JOIN runs ON runs.id = run_id
         WHERE station_id {IN_LIST} AND first_hour > ? AND first_hour < ? AND first_hour + length(codes) > ?
             AND available_at <= ?""",

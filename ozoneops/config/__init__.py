@@ -36,6 +36,7 @@ class Config(Alerting, Running):
         ids = Counter(station.id for station in self.stations)
         if repeated := [name for name, count in ids.items() if count > 1]:
             raise ValueError(f"stations.id: {repeated[0]!r} is used twice; give each station its own id")
+        self.forecast.check(len(ids))
         self.check_alerting(set(ids))
         return self
 
@@ -45,7 +46,6 @@ def load_config(path: Path) -> Config:
         if path.stat().st_size > MOST_BYTES:
             raise UsageError(f"{path}: larger than {MOST_BYTES // 10**6} MB, the limit for a configuration")
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Config.model_validate(table, context={"folder": path.absolute().parent})
     except OSError as error:
         raise UsageError(
             f"{path}: {error.strerror}; name one with --config, or run `ozoneops init`"
@@ -54,10 +54,17 @@ def load_config(path: Path) -> Config:
         raise UsageError(f"{path}: not UTF-8 text, which TOML must be; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: not valid TOML: {error}") from None
+    return checked_config(table, path.absolute().parent, str(path))
+
+
+def checked_config(table: dict[str, Any], folder: Path, name: str) -> Config:
+    """Validate a table whose paths are relative to `folder`. A fault is one line that starts with `name`."""
+    try:
+        return Config.model_validate(table, context={"folder": folder})
     except ValidationError as error:
         # A misspelt key also makes the right one missing, and only the first says why.
         first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise UsageError(f"{path}: {_explain(dict(first))}") from None
+        raise UsageError(f"{name}: {_explain(dict(first))}") from None
 
 
 def _explain(fault: dict[str, Any]) -> str:

@@ -1,11 +1,13 @@
 """The forecasting methods. Each is one file with `fit` and `predict`, and one line here."""
 
-from importlib import import_module
+from dataclasses import replace
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from ozoneops.config.forecast import Forecasting
     from ozoneops.forecast.panel import Floats, Issues, Panel
 
 # Numbers and text only, so that a stored fit outlives library upgrades and is never unpickled.
@@ -23,18 +25,23 @@ class Member(Protocol):
         """Why the member could not be fitted, by station."""
 
 
-# Fitted apart from the core members, so that they never delay a forecast. Name: (module, attribute).
-EXTRA_MEMBERS = {
-    "mlr3": ("mlr", "MLR3"),
-    "mlr6": ("mlr", "MLR6"),
-    "ann3": ("ann", "ANN3"),
-    "ann6": ("ann", "ANN6"),
-    "stl-hybrid": ("stl_hybrid", "STL_HYBRID"),
-    "regime-ann": ("regime_ann", "REGIME_ANN"),
-    "chronos2": ("chronos2", "CHRONOS2"),
+# Members that are fitted apart from the core, so that they never delay a forecast.
+PAPERS = {
+    "mlr3": "mlr:MLR3",
+    "mlr6": "mlr:MLR6",
+    "ann3": "ann:ANN3",
+    "ann6": "ann:ANN6",
+    "stl-hybrid": "stl_hybrid:STL_HYBRID",
+    "regime-ann": "regime_ann:REGIME_ANN",
 }
+CHRONOS = {"chronos2": "chronos2:CHRONOS2"}
+EXTRA_LOOKBACK_HOURS = 1024  # the most that one of them reads before an issue
 
 
-def extra_member(name: str) -> Member:
-    module, attribute = EXTRA_MEMBERS[name]
-    return getattr(import_module(f"{__name__}.{module}"), attribute)
+def extra_names(settings: "Forecasting", stations: int) -> list[str]:
+    return [*(PAPERS if settings.with_papers(stations) else ()), *(CHRONOS if settings.chronos else ())]
+
+
+def extra_member(name: str, settings: "Forecasting") -> Member:
+    member = resolve_name(f"{__name__}.{(PAPERS | CHRONOS)[name]}")
+    return replace(member, search_days=settings.search_days) if hasattr(member, "search_days") else member

@@ -24,18 +24,18 @@ from ozoneops.config.forecast import Forecasting
 from ozoneops.errors import OzoneopsError, UsageError
 from ozoneops.forecast import engine
 from ozoneops.forecast.members import State, extra_member, extra_names
-from ozoneops.forecast.panel import Floats, Issues, Panel
+from ozoneops.forecast.panel import Floats, Issues
 from ozoneops.progress import Progress, silently
 from ozoneops.rules import Rule
 from ozoneops.service.jobs import run_job
 from ozoneops.service.loading import AFTER_ALL, load_folder
-from ozoneops.service.windows import issue_window, training_groups, training_window
+from ozoneops.service.windows import Window, issue_window, training_groups, training_window
 from ozoneops.service.workers import workers
 from ozoneops.sources.folder import read_stations
 from ozoneops.times import HOUR, from_hour, from_seconds, to_hour
 
 FORECASTS_AT_ONCE = 10_000  # issues times stations
-Reader = Callable[[], Panel]
+EARLY_FIT_DAYS = (4, 8, 16)  # of history: a model that young is not kept for a month
 Members = dict[str, Floats]
 
 
@@ -68,18 +68,19 @@ class _Period:
 
     fitted_at: int
     issues: Issues
-    groups: Sequence[Reader]
-    whole: Reader | None  # for the extra members, which fit all stations together
-    ahead: Reader
+    groups: Sequence[Window]
+    whole: Window | None  # for the extra members, which fit all stations together
+    ahead: Window
 
 
 def backtest(plan: Plan, progress: Progress = silently) -> Outcome:
     config = _config(plan)
     with _new_archive(plan.out) as archive, workers(plan.dask_address, plan.jobs):
         progress("Loading", 0, 1)
-        issue_hours = _issue_hours(plan, load_folder(archive, plan.folder, plan.latency_hours))
+        measured = load_folder(archive, plan.folder, plan.latency_hours)
+        issue_hours = _issue_hours(plan, measured)
         progress("Loading", 1, 1)
-        periods = _periods(archive, plan, issue_hours)
+        periods = _periods(archive, plan, issue_hours, measured.start)
         calibration: State = {}
         predictions = _predictions(periods, config)
         for done, period in enumerate(periods):
@@ -143,12 +144,14 @@ def _issue_hours(plan: Plan, measured: range) -> range:
     return hours
 
 
-def _periods(archive: Archive, plan: Plan, issue_hours: range) -> list[_Period]:
+def _periods(archive: Archive, plan: Plan, issue_hours: range, first_measured: int) -> list[_Period]:
     sites, settings, hours = active_sites(archive), plan.settings, np.asarray(issue_hours)
     extras = bool(extra_names(settings, len(sites)))
     # A cluster's workers cannot open this machine's archive, so they are sent the panels.
-    portable: Callable[[Reader], Reader] = _in_memory if plan.dask_address else lambda reader: reader
-    fit_hours = hours - (hours - hours[0]) % plan.refit_hours
+    portable: Callable[[Window], Window] = Window.in_memory if plan.dask_address else lambda window: window
+    early = [24 * (first_measured // 24 + days) for days in EARLY_FIT_DAYS]
+    fits = np.union1d(np.arange(hours[0], hours[-1] + 1, plan.refit_hours), np.maximum(early, hours[0]))
+    fit_hours = fits[np.searchsorted(fits, hours, side="right") - 1]
     periods = []
     for fit_hour in np.unique(fit_hours).tolist():
         issues, now = Issues.on_the_hour(hours[fit_hours == fit_hour]), fit_hour * HOUR
@@ -157,11 +160,6 @@ def _periods(archive: Archive, plan: Plan, issue_hours: range) -> list[_Period]:
         ahead = portable(issue_window(archive, sites, issues, settings.horizon_hours, extras))
         periods.append(_Period(now, issues, groups, whole, ahead))
     return periods
-
-
-def _in_memory(reader: Reader) -> Reader:
-    panel = reader()
-    return lambda: panel
 
 
 def _predictions(periods: list[_Period], config: Config) -> Iterator[Members]:

@@ -1,4 +1,4 @@
-"""The jobs that keep the models current. Each fits once a UTC day, and again when what it fits has changed."""
+"""The jobs that keep the models current. Each fits once a UTC day, and whenever its inputs call for it."""
 
 import logging
 from datetime import datetime
@@ -35,6 +35,8 @@ def train(archive: Archive, config: Config, now: datetime) -> dict[str, int]:
     sites, horizon, rules = active_sites(archive), config.forecast.horizon_hours, config.active_rules
     groups = training_groups(archive, sites, config.forecast, to_seconds(now))
     state = engine.fit(groups, horizon, rules)
+    if not state:
+        return {"fitted": 0}  # too little history, so stand-ins go on forecasting
     if fault := engine.is_sane(state, groups[0](), horizon):
         raise OzoneopsError(f"the new model was refused, and the one before it stays in use: {fault}")
     calibration = read_state(archive, CALIBRATION)

@@ -1,7 +1,8 @@
 """The panels that fitting and forecasting read: the same ones live and in a backtest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from ozoneops.archive import Archive
 from ozoneops.archive.panels import read_panel
@@ -26,8 +27,18 @@ class Window:
     now: int
     asked_from: int = 0
     ahead_from: int | None = None
+    panel: Panel | None = None
+
+    @property
+    def stations(self) -> list[str]:
+        return [site.station for site in self.sites]
+
+    def in_memory(self) -> Self:
+        return replace(self, panel=self())
 
     def __call__(self) -> Panel:
+        if self.panel:
+            return self.panel
         with Archive(self.archive_path, readonly=True) as archive:
             return read_panel(
                 archive,
@@ -50,6 +61,8 @@ def training_groups(archive: Archive, sites: list[Site], settings: Forecasting, 
 
 
 def issue_window(archive: Archive, sites: list[Site], issues: Issues, horizon: int, extras: bool) -> Window:
-    lookback = max(engine.LOOKBACK_HOURS, EXTRA_LOOKBACK_HOURS if extras else 0)
-    hours = range(int(issues.hours[0]) - lookback, int(issues.hours[-1]) + horizon)
-    return Window(archive.path, sites, hours, int(issues.known_at[-1]), asked_from=int(issues.known_at[0]))
+    first, last = int(issues.known_at[0]), int(issues.known_at[-1])
+    lookback = EXTRA_LOOKBACK_HOURS if extras else engine.LOOKBACK_HOURS
+    ahead_from = None if extras else first // HOUR - engine.SHORT_LOOKBACK_HOURS
+    hours = range(first // HOUR - lookback, last // HOUR + horizon)
+    return Window(archive.path, sites, hours, last, asked_from=first, ahead_from=ahead_from)

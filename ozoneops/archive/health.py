@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import nullcontext
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -29,35 +30,31 @@ class JobRun(NamedTuple):
     job: str
     started: datetime
     seconds: float
-    outcome: Literal["done", "failed", "timed out", "killed"]
+    outcome: Literal["done", "failed", "timed out", "killed", "stopped"]
     counts: Mapping[str, int] = {}
     message: str | None = None
 
 
 def record_attempt(archive: Archive, kind: str, name: str, now: datetime, error: str | None = None) -> None:
-    archive.db.execute(_ATTEMPT, {"kind": kind, "name": name, "now": to_seconds(now), "error": error})
+    facts = {"kind": kind, "name": name, "now": to_seconds(now), "error": error}
+    with nullcontext() if archive.connection.in_transaction else archive.transaction():
+        archive.connection.execute(_ATTEMPT, facts)
 
 
 def record_run(archive: Archive, run: JobRun) -> None:
-    started_at = to_seconds(run.started)
-    counts = json.dumps({name: int(count) for name, count in run.counts.items() if count})
+    counts = json.dumps({name: count for name, count in run.counts.items() if count})
     with archive.transaction():
         archive.connection.execute(
             "INSERT INTO job_log VALUES (NULL, ?, ?, ?, ?, nullif(?, '{}'), ?)",
-            [run.job, started_at, round(1000 * run.seconds), run.outcome, counts, run.message],
+            [run.job, to_seconds(run.started), round(1000 * run.seconds), run.outcome, counts, run.message],
         )
-        archive.connection.execute(
-            _ATTEMPT, {"kind": "job", "name": run.job, "now": started_at, "error": run.message}
-        )
+        if run.outcome != "stopped":  # with the service, which is neither success nor failure
+            record_attempt(archive, "job", run.job, run.started, run.message)
 
 
 def read_attempts(archive: Archive, kind: str) -> dict[str, Attempts]:
     rows = archive.connection.execute("SELECT * FROM health WHERE kind = ? ORDER BY name", [kind])
     return {name: Attempts(*rest) for _, name, *rest in rows}
-
-
-def first_run_at(archive: Archive) -> int | None:
-    return archive.value("SELECT min(started_at) FROM job_log")
 
 
 def newest_sound_hours(archive: Archive, before_hour: int) -> dict[int, int | None]:

@@ -32,7 +32,8 @@ def run(ctx: click.Context, once: bool) -> None:
 def job(ctx: click.Context, name: str) -> None:
     """Run one job now. It is safe beside the daemon.
 
-    NAME is observations, weather, cams, history, train, train-extra, forecast, score, alerts, report or backup.
+    NAME is observations, weather, cams, history, train, train-extra, forecast, score, alerts, report
+    or backup.
 
     \b
     Example:

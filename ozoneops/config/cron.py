@@ -4,6 +4,8 @@ import re
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from ozoneops.times import from_seconds, to_seconds
+
 if TYPE_CHECKING:
     from apscheduler.triggers.base import BaseTrigger
 
@@ -30,6 +32,11 @@ def trigger_for(cron: str) -> "BaseTrigger":
     if trigger.get_next_fire_time(None, datetime.now(UTC)) is None:
         raise ValueError(f"{cron!r} never comes; name a day that exists")
     return trigger
+
+
+def next_time(cron: str, after: int) -> int:
+    """The first second after that one which the line names."""
+    return to_seconds(trigger_for(cron).get_next_fire_time(None, from_seconds(after + 1)))
 
 
 def _weekday_names(field: str) -> str:

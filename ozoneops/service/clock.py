@@ -1,14 +1,20 @@
 """The time of day, and whether to believe it."""
 
 import time
-from datetime import UTC, datetime
+from datetime import datetime
+
+from ozoneops.times import from_seconds
 
 JUMP_SECONDS = 300
 HOLD_SECONDS = 900
 
 
 def now() -> datetime:
-    return datetime.fromtimestamp(int(time.time()), UTC)
+    return from_seconds(int(time.time()))
+
+
+def in_utc(seconds: int) -> str:
+    return f"{from_seconds(seconds):%Y-%m-%d %H:%M} UTC"
 
 
 def uptime() -> float:

@@ -11,7 +11,7 @@ from ozoneops.config import Config
 Counts = dict[str, int]
 Job = Callable[[Archive, Config, datetime], Counts]
 
-# By name, so that nobody imports more than the job at hand needs.
+# By name, so that nobody imports more than the job at hand needs. Each has a file in jobs/.
 JOBS = {
     "observations": "fetching:fetch_observations",
     "weather": "fetching:fetch_weather",
@@ -25,6 +25,7 @@ JOBS = {
     "report": "reporting:write_report",
     "backup": "backup:back_up",
 }
+FETCHES = ("observations", "weather", "cams")
 
 
 def run_job(name: str, archive: Archive, config: Config, now: datetime) -> Counts:

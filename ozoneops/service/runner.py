@@ -1,11 +1,12 @@
-"""Runs a job on the live archive: one at a time, within its time limit, logged and recorded."""
+"""Runs a job on the live archive: never twice at once, and then logged, recorded and made known."""
 
 import logging
 import signal
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from ozoneops.archive import Archive
 from ozoneops.archive.health import JobRun, record_run
@@ -14,10 +15,11 @@ from ozoneops.config import Config
 from ozoneops.errors import OzoneopsError
 from ozoneops.secrets import redact
 from ozoneops.service import clock
-from ozoneops.service.jobs import run_job
+from ozoneops.service.jobs import FETCHES, run_job
 from ozoneops.service.locks import job_lock
+from ozoneops.service.monitoring import send_heartbeat, write_metrics
+from ozoneops.service.rewinding import mend_dates
 
-FETCHES = ("observations", "weather", "cams")
 CYCLE = (*FETCHES, "history", "train", "forecast", "score", "alerts", "report", "train-extra")
 LONGEST_MESSAGE = 1000
 
@@ -30,47 +32,59 @@ class _TimeUp(BaseException):
 
 def perform_in_turn(jobs: Iterable[str], config: Config) -> bool:
     """Run each job in this process, whatever becomes of the others, and tell whether all were done."""
-    with kept_readable(config.archive_path):
-        runs = [perform(job, config) for job in jobs]
-    return all(run.outcome == "done" for run in runs)
+    all_done = True
+    with kept_readable(config.archive_path), ended_by_sigterm():
+        for job in jobs:
+            started, limit = clock.now(), config.timing(job).time_limit_seconds
+            try:
+                with _time_limit(limit):
+                    run = perform(job, config)
+            except _TimeUp:
+                run = timed_out(job, started, limit)
+            log_run(run)
+            publish(run, config)
+            all_done &= run.outcome == "done"
+    return all_done
 
 
 def perform(job: str, config: Config) -> JobRun:
-    limit = config.timing(job).time_limit_seconds
     began = time.monotonic()
     run = JobRun(job, clock.now(), 0, "done")
     try:
-        with _time_limit(limit), job_lock(config.data_dir, job), Archive(config.archive_path) as archive:
+        with job_lock(config.data_dir, job), Archive(config.archive_path) as archive:
             run = run._replace(started=clock.now())
-            run = run._replace(counts=run_job(job, archive, config, run.started))
-    except _TimeUp:
-        run = run._replace(outcome="timed out", message=over_the_limit(job, limit))
+            mend_dates(archive, run.started)
+            counts = run_job(job, archive, config, run.started)
+            run = run._replace(counts={name: int(count) for name, count in counts.items()})
     except Exception as error:
         run = run._replace(outcome="failed", message=_explain(error))
-    run = run._replace(seconds=time.monotonic() - began)
-    log_and_record(run, config)
-    return run
+    return run._replace(seconds=time.monotonic() - began)
 
 
-def over_the_limit(job: str, limit: int) -> str:
-    return f"ended at its time limit of {limit} s; if it needs longer, raise jobs.{job}.time_limit_seconds"
+def timed_out(job: str, started: datetime, limit: int) -> JobRun:
+    message = f"it hung, or needs more than jobs.{job}.time_limit_seconds = {limit}"
+    return JobRun(job, started, limit, "timed out", message=message)
 
 
-def log_and_record(run: JobRun, config: Config) -> None:
-    if run.outcome == "done":
-        log.info("%s: done in %.1f s%s", run.job, run.seconds, _in_words(run.counts))
+def log_run(run: JobRun) -> None:
+    if run.message is None:
+        counts = "".join(f", {name.replace('_', ' ')} {count}" for name, count in run.counts.items())
+        log.info("%s: %s after %.1f s%s", run.job, run.outcome, run.seconds, counts)
     else:
         level = logging.WARNING if run.job in (*FETCHES, "history") else logging.ERROR  # providers come back
         log.log(level, "%s: %s after %.1f s: %s", run.job, run.outcome, run.seconds, run.message)
+
+
+def publish(run: JobRun, config: Config) -> None:
+    """Tell the archive and the monitors of a run. What goes wrong here is logged, and stops nothing."""
+    if run.job == "forecast" and run.outcome == "done":
+        send_heartbeat(config)
     try:
         with Archive(config.archive_path) as archive:
             record_run(archive, run)
-    except (OzoneopsError, OSError, sqlite3.Error) as error:
-        log.error("%s: the run cannot be recorded in the archive: %s", run.job, error)
-
-
-def _in_words(counts: Mapping[str, int]) -> str:
-    return "".join(f", {name.replace('_', ' ')} {count:,}" for name, count in counts.items())
+            write_metrics(archive, config, clock.now())
+    except Exception as error:
+        log.error("%s: the run could not be recorded: %s", run.job, _explain(error))
 
 
 def _explain(error: Exception) -> str:
@@ -78,6 +92,8 @@ def _explain(error: Exception) -> str:
         text = str(error)
     elif isinstance(error, sqlite3.DatabaseError):
         text = f"the archive: {error}"
+    elif isinstance(error, MemoryError):
+        text = "there was not enough memory"
     else:
         log.error("a fault in ozoneops itself", exc_info=error)
         text = f"{type(error).__name__}: {error}"
@@ -85,14 +101,29 @@ def _explain(error: Exception) -> str:
 
 
 @contextmanager
-def _time_limit(seconds: int) -> Iterator[None]:
-    def time_up(*_: object) -> None:
-        raise _TimeUp
+def ended_by_sigterm() -> Iterator[None]:
+    """SIGTERM unwinds the stack, so that transactions roll back and unfinished files are removed."""
+    with _raising(signal.SIGTERM, SystemExit(128 + signal.SIGTERM)):
+        yield
 
-    before = signal.signal(signal.SIGALRM, time_up)
-    signal.alarm(seconds)
+
+@contextmanager
+def _time_limit(seconds: int) -> Iterator[None]:
+    with _raising(signal.SIGALRM, _TimeUp()):
+        signal.alarm(seconds)
+        try:
+            yield
+        finally:
+            signal.alarm(0)
+
+
+@contextmanager
+def _raising(number: signal.Signals, exception: BaseException) -> Iterator[None]:
+    def handle(*_: object) -> None:
+        raise exception
+
+    before = signal.signal(number, handle)
     try:
         yield
     finally:
-        signal.alarm(0)
-        signal.signal(signal.SIGALRM, before)
+        signal.signal(number, before)

@@ -16,7 +16,7 @@ CREATE TABLE job_log (
     job TEXT NOT NULL,
     started_at INTEGER NOT NULL,
     milliseconds INTEGER NOT NULL,
-    outcome TEXT NOT NULL, -- done, failed, timed out or killed
+    outcome TEXT NOT NULL, -- done, failed, timed out, killed, or stopped with the service
     counts TEXT, -- JSON, without the zeros
     message TEXT
 );

@@ -1,11 +1,11 @@
 """Scores of warnings and of probabilities."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ozoneops.verify.continuous import mean, ratio
+from ozoneops.verify.continuous import ratio
 
 # Most chances are tiny, and would drown the rest of a first bin of the usual width.
 RELIABILITY_EDGES = (0, 0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 1)
@@ -16,12 +16,6 @@ class Contingency(NamedTuple):
     hits: int
     misses: int
     false_alarms: int
-
-    @classmethod
-    def of(cls, warned: ArrayLike, happened: ArrayLike) -> Self:
-        warned, happened = np.asarray(warned, bool), np.asarray(happened, bool)
-        cells = (warned & happened, ~warned & happened, warned & ~happened)
-        return cls(*(int(cell.sum()) for cell in cells))
 
     @property
     def pod(self) -> float:
@@ -39,9 +33,15 @@ class Contingency(NamedTuple):
         return float(ratio(self.hits, sum(self)))
 
 
-def brier(probability: ArrayLike, happened: ArrayLike) -> float:
-    """mean((p − y)²)."""
-    return float(mean(np.subtract(probability, happened, dtype=np.float64) ** 2))
+def outcomes(warned: ArrayLike, happened: ArrayLike) -> NDArray[np.bool_]:
+    """[..., 3]: whether each case is a hit, a miss or a false alarm."""
+    warned, happened = np.asarray(warned, bool), np.asarray(happened, bool)
+    return np.stack([warned & happened, ~warned & happened, warned & ~happened], -1)
+
+
+def brier(probability: ArrayLike, happened: ArrayLike) -> NDArray:
+    """The loss (p − y)² of each case. Its mean is the Brier score."""
+    return np.subtract(probability, happened, dtype=np.float64) ** 2
 
 
 def brier_skill(brier_score: float, base_rate: float) -> float:
@@ -49,11 +49,9 @@ def brier_skill(brier_score: float, base_rate: float) -> float:
     return float(1 - ratio(brier_score, base_rate * (1 - base_rate)))
 
 
-def reliability_sums(probability: NDArray, happened: NDArray) -> NDArray:
-    """[3, bin]: the forecasts in each bin of probability, their total probability, and their events."""
-    bins = np.digitize(np.round(probability.astype(np.float64), 6), RELIABILITY_EDGES[1:-1])
-    count = len(RELIABILITY_EDGES) - 1
-    return np.array([np.bincount(bins, weights, count) for weights in (None, probability, happened)], float)
+def reliability_bin(probability: NDArray) -> NDArray:
+    # Rounded, as a stored 0.9 is a little less.
+    return np.digitize(np.round(probability.astype(np.float64), 6), RELIABILITY_EDGES[1:-1])
 
 
 def onsets(exceeded: NDArray[np.bool_]) -> NDArray[np.bool_]:

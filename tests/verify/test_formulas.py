@@ -43,22 +43,24 @@ def test_a_constant_series_has_no_r2_or_correlation():
     assert np.isnan(continuous.correlation([0.1] * 3, [1, 2, 3]))
 
 
+def contingency(warned, happened):
+    return events.Contingency(*events.outcomes(warned, happened).sum(axis=0))
+
+
 def test_event_examples():
-    table = events.Contingency.of([1, 1, 0, 0, 1, 0], [1, 1, 1, 1, 0, 0])
+    table = contingency([1, 1, 0, 0, 1, 0], [1, 1, 1, 1, 0, 0])
     assert (table.pod, table.far, table.csi) == approx((0.5, 1 / 3, 0.4))
-    assert events.brier([0.8, 0.3], [True, False]) == approx(0.065)
+    assert events.brier([0.8, 0.3], [True, False]).mean() == approx(0.065)
     assert events.brier_skill(0.065, 0.5) == approx(0.74)
 
 
 def test_without_events_their_scores_are_undefined():
-    table = events.Contingency.of([0, 0], [0, 0])
+    table = contingency([0, 0], [0, 0])
     assert np.isnan([table.pod, table.far, table.csi, events.brier_skill(0.01, 0)]).all()
 
 
-def test_reliability_counts_each_forecast_once():
-    count, chance, happened = events.reliability_sums(np.float32([0, 0.9, 1, 0.5]), np.array([0, 1, 1, 0]))
-    assert count.tolist() == [1, 0, 0, 0, 1, 0, 0, 2]
-    assert (chance[-1], happened[-1]) == approx((1.9, 2))
+def test_a_bin_of_probability_holds_its_lower_edge():
+    assert events.reliability_bin(np.float32([0, 0.02, 0.5, 0.9, 1])).tolist() == [0, 1, 4, 7, 7]
 
 
 def test_an_episode_begins_after_a_quiet_day():
@@ -140,11 +142,11 @@ def test_the_scores_package_agrees(seed):
     )
     warned, happened = ((each > 120).astype(float) for each in pair)
     oracle = scores.categorical.BinaryContingencyManager(warned, happened)
-    table = events.Contingency.of(warned, happened)
+    table = contingency(warned, happened)
     assert table.pod == approx(float(oracle.probability_of_detection()))
     assert table.far == approx(float(oracle.false_alarm_ratio()))
     assert table.csi == approx(float(oracle.critical_success_index()))
-    assert events.brier(chance, happened) == approx(
+    assert events.brier(chance, happened.values).mean() == approx(
         float(scores.probability.brier_score(xr.DataArray(chance), happened))
     )
     differences = xr.DataArray([forecast - observed], {"case": [0], "h": ("case", [3])}, ["case", "time"])

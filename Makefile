@@ -1,6 +1,6 @@
 BIN := .venv/bin
 INSTALL := deploy/pip-install.sh
-PINS := pyproject.toml deploy/constraints.txt
+REQUIREMENTS := pyproject.toml deploy/constraints.txt
 
 .PHONY: setup demo test lint bench
 
@@ -10,7 +10,7 @@ demo: setup
 	$(BIN)/ozoneops demo
 
 test: .venv/.installed-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .
@@ -22,7 +22,7 @@ lint: .venv/.installed-test
 bench: setup
 	$(BIN)/python -m tests.benchmarks $(PARTS)
 
-.venv/.installed: $(PINS)
+.venv/.installed: $(REQUIREMENTS)
 	$(INSTALL) .venv --editable .
 	@touch $@
 

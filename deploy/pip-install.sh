@@ -2,6 +2,8 @@
 # Install TARGET (a path, perhaps with extras) into VENV at the tested versions, with torch's CPU build.
 #
 #   deploy/pip-install.sh VENV [PIP OPTIONS] TARGET
+#
+# PYTHON names the interpreter for a new VENV, and PINS another file of constraints.
 set -eu
 
 venv=$1
@@ -31,4 +33,4 @@ if [ "$(uname -s)" = Linux ]; then
         exit 1
     fi
 fi
-pip install --quiet --constraint "$pins" "$@"
+pip install --quiet --constraint "${PINS:-$pins}" "$@"

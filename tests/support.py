@@ -22,7 +22,7 @@ def cli(*arguments):
     return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
-def station(name, position=0, **keys):
+def station(name, position=0, /, **keys):
     """A station's table; neighbours lie about 11 km apart."""
     place = {"latitude": 52.0 + position / 10, "longitude": 21.0, "timezone": "Europe/Warsaw"}
     return {"id": name, "name": name.title(), "source": "folder:data", **place, **keys}

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -28,6 +28,8 @@ class Archive:
             path.parent.mkdir(parents=True, exist_ok=True)
         elif not path.exists():
             raise UsageError(f"{path}: there is no archive yet; `ozoneops run --once` makes it")
+        self._leaves_log = False
+        had_log = Path(f"{path}-wal").exists()
         address = f"{path.absolute().as_uri()}?mode={'ro' if readonly else 'rwc'}"
         self.connection = sqlite3.connect(address, uri=True, timeout=LOCK_WAIT_SECONDS)
         try:
@@ -37,6 +39,7 @@ class Archive:
             if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
                 raise UsageError(f"{path}: this file is not an ozoneops archive") from None
             raise
+        self._leaves_log = had_log and not readonly
 
     def _prepare(self, readonly: bool) -> None:
         with self.snapshot():
@@ -102,6 +105,11 @@ class Archive:
 
     def close(self) -> None:
         self.connection.close()
+        # The last writer deletes the -wal and -shm files, without which a user who may not write the
+        # folder cannot read. A reader makes them again, and leaves them.
+        if self._leaves_log:
+            with suppress(OzoneopsError, sqlite3.Error):
+                Archive(self.path, readonly=True).close()
 
     def __enter__(self) -> Self:
         return self

@@ -11,7 +11,6 @@ from ozoneops.archive.stations import Site
 from ozoneops.archive.tidy import positions_of
 from ozoneops.columns import MEASURED, OZONE
 from ozoneops.forecast.panel import Panel, Vintages
-from ozoneops.times import standard_offset_hours
 
 
 def read_panel(
@@ -56,7 +55,7 @@ def _coordinates(sites: list[Site]) -> xr.Dataset:
         "latitude": [site.latitude for site in sites],
         "longitude": [site.longitude for site in sites],
         "timezone": [site.timezone for site in sites],
-        "utc_offset_hours": [standard_offset_hours(site.timezone) for site in sites],
+        "utc_offset_hours": [site.utc_offset_hours for site in sites],
     }
     coordinates = {name: ("station", values) for name, values in facts.items()}
     return xr.Dataset(coords={"station": np.array([site.station for site in sites], object), **coordinates})

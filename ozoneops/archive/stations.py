@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ozoneops.archive import Archive
 from ozoneops.config.sources import Station
 from ozoneops.errors import UsageError
+from ozoneops.times import standard_offset_hours
 
 
 class Site(NamedTuple):
@@ -17,6 +18,7 @@ class Site(NamedTuple):
     timezone: str
     source: str
     active: bool
+    utc_offset_hours: float
 
 
 def read_sites(archive: Archive, stations: Sequence[str] | None = None) -> list[Site]:
@@ -38,13 +40,14 @@ def active_sites(archive: Archive) -> list[Site]:
 def sync_stations(archive: Archive, stations: Sequence[Station]) -> None:
     """Make the configured stations the active ones. Takes no lock if they already are."""
     wanted = sorted((s.id, s.name, s.latitude, s.longitude, s.timezone, str(s.source)) for s in stations)
-    if wanted == [site[1:-1] for site in active_sites(archive)]:
+    if wanted == [site[1:7] for site in active_sites(archive)]:
         return
     with archive.transaction():
         archive.connection.execute("UPDATE stations SET active = 0")
         archive.connection.executemany(
-            """INSERT INTO stations VALUES (NULL, ?, ?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE
+            """INSERT INTO stations VALUES (NULL, ?, ?, ?, ?, ?, ?, 1, ?) ON CONFLICT DO UPDATE
             SET name = excluded.name, latitude = excluded.latitude, longitude = excluded.longitude,
-                timezone = excluded.timezone, source = excluded.source, active = 1""",
-            wanted,
+                timezone = excluded.timezone, source = excluded.source, active = 1,
+                utc_offset_hours = excluded.utc_offset_hours""",
+            [(*facts, standard_offset_hours(facts[4])) for facts in wanted],
         )

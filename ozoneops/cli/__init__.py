@@ -26,6 +26,7 @@ COMMANDS = {
     "export": "export:export",
     "flag": "flag:flag",
     "rename": "rename:rename",
+    "restore": "restore:restore",
     "backtest": "backtest:backtest",
     "study": "study:study",
 }

@@ -109,9 +109,8 @@ def _in_full(outlook: Outlook, site: "Site") -> "Text":
     text.append(f"{'Hour from':18} {'Ozone':>5} {'90% range':>11} {'CAMS':>5}  Index\n", "bold")
     for time, ozone, low, high, cams in outlook["hours"]:
         level, spread = band(ozone), f"{whole(low)} to {whole(high)}"
-        text.append(
-            f"{_local(time, site):18} {whole(ozone):5} {spread:>11} {'' if cams is None else whole(cams):>5}  "
-        )
+        theirs = "" if cams is None else whole(cams)
+        text.append(f"{_local(time, site):18} {whole(ozone):5} {spread:>11} {theirs:>5}  ")
         text.append(f"{level.name:15}").append("█" * min(24, whole(ozone / 10)) + "\n", level.colour)
     return text.append(
         f"Chance within 24 hours: {', '.join(_chance(*each) for each in outlook['chances'])}\n"

@@ -12,20 +12,17 @@ from ozoneops.config.alerts import Alerting
 from ozoneops.config.base import ConfigPath
 from ozoneops.config.forecast import Forecasting
 from ozoneops.config.service import Running
-from ozoneops.config.sources import Cams, Station, Urls, Weather
+from ozoneops.config.sources import Sourcing, Station
 from ozoneops.errors import UsageError
 
 MOST_BYTES = 20_000_000
 MOST_STATIONS = 5000
 
 
-class Config(Alerting, Running):
+class Config(Sourcing, Alerting, Running):
     data_dir: ConfigPath = Path("var")
     stations: list[Station] = Field(min_length=1, max_length=MOST_STATIONS)
-    weather: Weather = Field(default_factory=Weather)
-    cams: Cams = Field(default_factory=Cams)
     forecast: Forecasting = Field(default_factory=Forecasting)
-    urls: Urls = Field(default_factory=Urls)
 
     @property
     def archive_path(self) -> Path:

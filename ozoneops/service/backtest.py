@@ -103,6 +103,7 @@ def _config(plan: Plan) -> Config:
         if any(path.is_file() for path in plan.maildir.rglob("*")):
             raise UsageError(f"--mail {plan.maildir} is not empty; name a new folder")
         table["mail"] = {"maildir": plan.maildir, "sender": "ozoneops@backtest.invalid"}
+        table["cap"] = {"enabled": False}
         table["subscribers"] = [{"email": "subscriber@backtest.invalid"}]
     return checked_config(table, Path.cwd(), str(plan.folder))
 
@@ -185,12 +186,7 @@ def _batches(issues: Issues, stations: int) -> list[slice]:
 
 
 def _predict_core(period: _Period, horizon: int, rules: Sequence[Rule]) -> Members:
-    state, panel = engine.fit(period.groups, horizon, rules), period.ahead()
-    parts = [
-        engine.predict(state, panel, period.issues[b], horizon)
-        for b in _batches(period.issues, len(panel.stations))
-    ]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return engine.predict(engine.fit(period.groups, horizon, rules), period.ahead(), period.issues, horizon)
 
 
 def _predict_extra(name: str, periods: list[_Period], settings: Forecasting) -> list[Floats]:

@@ -26,7 +26,7 @@ forecast.members = "core"
 [mail]
 maildir = "mail"
 sender = "ozone@example.org"
-banner = "SIMULATED"
+label = "SIMULATED"
 
 [[subscribers]]
 email = "duty@example.org"

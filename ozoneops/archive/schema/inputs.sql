@@ -8,7 +8,8 @@ CREATE TABLE stations (
     longitude REAL NOT NULL,
     timezone TEXT NOT NULL,
     source TEXT NOT NULL,
-    active INTEGER NOT NULL -- 0 once it has left the configuration
+    active INTEGER NOT NULL, -- 0 once it has left the configuration
+    utc_offset_hours REAL NOT NULL -- the zone's, outside summer time
 );
 
 -- Joining this spares every other table an index on times as text.

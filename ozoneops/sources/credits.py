@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from ozoneops.config.sources import NETWORKS
+
 
 class Credit(NamedTuple):
     text: str
@@ -16,11 +18,7 @@ _CAMS = Credit(
     "https://atmosphere.copernicus.eu/",
 )
 _CREDITS = {
-    "gios": [
-        Credit("Measurements: Główny Inspektorat Ochrony Środowiska (GIOŚ)", "https://powietrze.gios.gov.pl/")
-    ],
-    "eea": [Credit("Measurements: European Environment Agency (CC BY 4.0)", "https://www.eea.europa.eu/")],
-    "openaq": [Credit("Measurements: OpenAQ and the stations' owners", "https://openaq.org/")],
+    **{name: [Credit(f"Measurements: {entry.credit}", entry.home_page)] for name, entry in NETWORKS.items()},
     "open-meteo": [_OPEN_METEO],
     "open-meteo-cams": [_CAMS, _OPEN_METEO],
     "open-meteo-past": [_CAMS, _OPEN_METEO],

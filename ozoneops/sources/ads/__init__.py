@@ -1,0 +1,1 @@
+"""CAMS from the Copernicus Atmosphere Data Store: the products, their files, and the job protocol."""

@@ -23,27 +23,39 @@ class Restored(NamedTuple):
 
 def back_up(archive: Archive, config: Config, now: datetime) -> dict[str, int]:
     """One file a day. Older ones go only after the new one has passed its check."""
-    folder = config.backup.folder or config.data_dir / "backups"
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = backup_folder(config)
     for left_behind in folder.glob(".archive-*.draft*"):
         left_behind.unlink()
-    needed, free = archive.path.stat().st_size + SPARE_BYTES, shutil.disk_usage(folder).free
-    if free < needed:
-        raise OzoneopsError(
-            f"{folder}: a backup needs {needed // 10**6} MB, and {free // 10**6} MB are free; "
-            "make room, or change backup.folder"
-        )
     path = folder / f"archive-{now:%Y-%m-%d}.db"
-    with replacing(path, durable=True) as draft:
-        draft.touch(archive.path.stat().st_mode & 0o777)  # it holds addresses, like the archive
-        write_copy(archive.path, draft)
-        if damage := damage_in(draft):
-            raise OzoneopsError(f"the copy is damaged, so the archive may be too: {damage}")
+    write_backup(archive.path, path)
     others = sorted(set(folder.glob("archive-????-??-??.db")) - {path}, reverse=True)
     outdated = others[config.backup.keep - 1 :]
     for old in outdated:
         old.unlink()
     return {"kilobytes": path.stat().st_size // 1000, "removed": len(outdated)}
+
+
+def backup_folder(config: Config) -> Path:
+    return config.backup.folder or config.data_dir / "backups"
+
+
+def write_backup(archive_path: Path, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    check_room(archive_path, path.parent)
+    with replacing(path, durable=True) as draft:
+        draft.touch(0o640)  # it holds the subscribers' addresses
+        write_copy(archive_path, draft)
+        if damage := damage_in(draft):
+            raise OzoneopsError(f"{archive_path}: its copy fails the check: {damage}")
+
+
+def check_room(file: Path, folder: Path) -> None:
+    needed, free = file.stat().st_size + SPARE_BYTES, shutil.disk_usage(folder).free
+    if free < needed:
+        raise OzoneopsError(
+            f"{folder}: a copy of the archive needs {needed // 10**6} MB, and {free // 10**6} MB are free; "
+            "make room there"
+        )
 
 
 def restore(backup: Path, config: Config, now: datetime) -> Restored:

@@ -83,7 +83,7 @@ class _Daemon:
     def run(self) -> None:
         self._begin_schedule()
         self._note_configuration(None)
-        log.info("ozoneops %s started, with %d stations", __version__, len(self.config.stations))
+        log.info("ozoneops %s started, stations %d", __version__, len(self.config.stations))
         notify("READY=1")
         while (event := self._next_event()) not in (signal.SIGTERM, signal.SIGINT):
             if event == signal.SIGHUP:
@@ -144,7 +144,7 @@ class _Daemon:
             self.config = config
             if not self.clock_in_doubt:
                 self._begin_schedule()
-            log.info("reloaded, with %d stations", len(config.stations))
+            log.info("reloaded, stations %d", len(config.stations))
             self._note_configuration(None)
         notify("READY=1")
 

@@ -41,6 +41,7 @@ def write_metrics(archive: Archive, config: Config, now: datetime) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with job_lock(config.data_dir, "metrics"), replacing(path) as draft:
             draft.write_text(text, encoding="utf-8")
+            draft.chmod(0o644)  # the exporter is another user
 
 
 def _metric_lines(status: dict[str, Any]) -> Iterator[str]:

@@ -9,11 +9,12 @@ from tests.benchmarks.networks import EVERY_MEMBER, build
 
 GROWTH_DAYS = 60
 NEWEST = "(SELECT max(issued_at) FROM forecasts WHERE station = 'sim-7')"
+PAST = "strftime('%Y-%m-%d %H:00:00', 'now', '-300 days')"
 QUERIES = {
     "one station's newest forecast": "SELECT * FROM latest_forecast WHERE station = 'sim-7'",
     "the same, from `forecasts`": f"SELECT * FROM forecasts WHERE station = 'sim-7' AND issued_at = {NEWEST}",
-    "one past issue": "SELECT * FROM forecasts WHERE issued_at = strftime('%Y-%m-%d %H:00:00', 'now', '-300 days')",
-    "one valid hour": "SELECT * FROM forecasts WHERE valid_from = strftime('%Y-%m-%d %H:00:00', 'now', '-300 days')",
+    "one past issue": f"SELECT * FROM forecasts WHERE issued_at = {PAST}",
+    "one valid hour": f"SELECT * FROM forecasts WHERE valid_from = {PAST}",
     "the scorecard view": "SELECT * FROM scorecard",
 }
 

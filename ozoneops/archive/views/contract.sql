@@ -7,6 +7,7 @@ JOIN stations s ON s.id = r.station_id
 JOIN hours h ON h.hour = r.hour;
 
 -- The valid hour is tied to the issue both ways round, so that a filter on either one finds an index.
+-- CROSS JOIN makes SQLite settle the times before it opens the forecasts.
 CREATE VIEW forecasts AS
 SELECT s.station, m.model, issued.time AS issued_at, valid.time AS valid_from, l.lead AS lead_hours,
     (unicode(substr(f.codes, m.slot * i.horizon + l.lead, 1)) - 33) / 10.0 AS o3_ugm3,
@@ -14,11 +15,11 @@ SELECT s.station, m.model, issued.time AS issued_at, valid.time AS valid_from, l
     CASE m.slot WHEN 0 THEN (unicode(substr(f.codes, 2 * i.horizon + l.lead, 1)) - 33) / 10.0 END AS p95,
     f.basis, f.calibrated
 FROM hours issued
-JOIN issues i ON i.hour = issued.hour
-JOIN station_forecasts f ON f.hour = issued.hour
-JOIN stations s ON s.id = f.station_id
-JOIN leads l ON l.lead <= i.horizon
+JOIN leads l
 JOIN hours valid ON valid.hour = issued.hour + l.lead - 1 AND issued.hour = valid.hour - l.lead + 1
+JOIN issues i ON i.hour = issued.hour AND l.lead <= i.horizon
+CROSS JOIN station_forecasts f ON f.hour = issued.hour
+JOIN stations s ON s.id = f.station_id
 JOIN models m ON m.slot NOT IN (1, 2)
 WHERE unicode(substr(f.codes, m.slot * i.horizon + l.lead, 1)) > 32;
 

@@ -1,4 +1,4 @@
-"""Chronos-2, a pretrained forecaster of any time series. It learns nothing here, so it needs no history of fits."""
+"""Chronos-2, a pretrained forecaster of any time series. It learns nothing here, and needs no fit."""
 
 from functools import cache
 from typing import Any

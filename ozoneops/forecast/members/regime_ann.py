@@ -9,7 +9,7 @@ from ozoneops.columns import OZONE
 from ozoneops.forecast.members import State
 from ozoneops.forecast.panel import Floats, Ints, Issues, Panel
 from ozoneops.forecast.papers import regimes
-from ozoneops.forecast.papers.genetic import LEAST_ROWS, Effort, search
+from ozoneops.forecast.papers.genetic import Effort, Search
 from ozoneops.forecast.papers.nets import Nets
 from ozoneops.forecast.papers.regimes import POLLUTANTS, WEATHER, RegimeModel
 from ozoneops.forecast.papers.station_fits import (
@@ -27,7 +27,7 @@ from ozoneops.times import HOUR
 
 # A short record cannot tell many candidates apart, so it gets fewer generations.
 HOURS_A_GENERATION, LEAST_GENERATIONS, MOST_GENERATIONS = 500, 3, 15
-SEARCH_ROWS, SEARCH_STEPS = 1000, 45
+EFFORT = Effort(rows=1000, steps=45)
 
 
 @dataclass(frozen=True)
@@ -67,20 +67,15 @@ class RegimeNets:
             warm = RegimeModel(
                 int(previous["variable"]), float(previous["threshold"]), Nets.from_arrays(previous)
             )
-            if _can_refit(warm, x, validating):
+            if warm.can_refit(x, validating):
                 return previous | vars(warm.refitted(x, y, validating).nets)
         generations = min(max(len(y) // HOURS_A_GENERATION, LEAST_GENERATIONS), MOST_GENERATIONS)
-        model = search(x, y, has, Effort(generations, SEARCH_ROWS, SEARCH_STEPS), seed=0)
+        model = Search(x, y, has, EFFORT, seed=0).evolve(generations).fittest()
         if model is None:
             return "no threshold divides its hours into two regimes"
-        if _can_refit(model, x, validating):
-            model = model.refitted(x, y, validating)  # the search kept the newest quarter from training
+        model = model.refitted(x, y, validating)  # the search kept the newest quarter from training
         found = {"variable": model.variable, "threshold": np.float32(model.threshold), "has": has}
         return vars(model.nets) | found | {"searched_at": now, "searched_rows": len(y)}
-
-
-def _can_refit(model: RegimeModel, x: Floats, validating: NDArray[np.bool_]) -> bool:
-    return min(map(len, model.sides(x, validating) + model.sides(x, ~validating))) >= LEAST_ROWS
 
 
 def _quantities(view: View) -> dict[str, Floats]:

@@ -6,10 +6,17 @@ from numpy.typing import NDArray
 from ozoneops.columns import OZONE
 from ozoneops.forecast.members import State
 from ozoneops.forecast.panel import Floats, Ints, Issues, Panel
-from ozoneops.forecast.papers.autoregression import MEMORY, Autoregression, Doubles
-from ozoneops.forecast.papers.chained_equations import Equations, fit_equations
-from ozoneops.forecast.papers.decomposition import SPAN, from_log, last_hour_matrix, past_only_parts, to_log
-from ozoneops.forecast.papers.hybrids import HYBRIDS, fit_hybrid, forecast_hybrids
+from ozoneops.forecast.papers.autoregression import Autoregression, Doubles
+from ozoneops.forecast.papers.chained_equations import Equations
+from ozoneops.forecast.papers.decomposition import from_log, last_hour_matrix, past_only_parts, to_log
+from ozoneops.forecast.papers.hybrids import (
+    HYBRIDS,
+    LOOKBACK,
+    fit_hybrid,
+    forecast_hybrids,
+    pasts,
+    training_parts,
+)
 from ozoneops.forecast.papers.station_fits import LEAST_HOURS, Fit, absences, fit_each, predict_all, too_few
 from ozoneops.forecast.papers.view import View
 
@@ -35,11 +42,9 @@ def _fit_station(previous: Fit | None, ozone: Floats, hour: Ints, horizon: int) 
     measured = np.flatnonzero(np.isfinite(ozone))[-TRAINING_HOURS:]
     if len(measured) < LEAST_HOURS:
         return too_few(len(measured), "ozone")
-    stretch = np.arange(measured[0] - SPAN + 1, measured[-1] + 1)
-    series, hour = to_log(np.where(stretch < 0, np.nan, ozone[stretch.clip(0)])), hour[0] + stretch
-    equations = fit_equations(series, hour)
-    parts = past_only_parts(equations.fill(series[None], hour)[0], last_hour_matrix())
-    observed = from_log(series[SPAN - 1 :])
+    stretch = slice(measured[0], measured[-1] + 1)
+    observed = ozone[stretch]
+    equations, parts = training_parts(to_log(observed), hour[stretch])
     hybrid = _choose(parts, observed, horizon)
     models = fit_hybrid(hybrid, parts, np.isfinite(observed))
     filling = {"means": equations.means[0], "gap_slopes": equations.slopes[0]}
@@ -48,11 +53,14 @@ def _fit_station(previous: Fit | None, ozone: Floats, hour: Ints, horizon: int) 
     )
 
 
-def _choose(parts: Doubles, observed: Doubles, horizon: int) -> str:
+def _choose(parts: Doubles, observed: Floats, horizon: int) -> str:
     """The best on the newest fifth, out to the horizon. Relative errors let every lead count alike."""
     measured = np.flatnonzero(np.isfinite(observed))
     origins = measured[int(len(measured) * (1 - CHOOSING_SHARE)) :]
-    forecasts = forecast_hybrids(parts, np.isfinite(observed), slice(origins[0]), origins, horizon)
+    before = slice(origins[0])
+    forecasts = forecast_hybrids(
+        parts[:, before], np.isfinite(observed[before]), pasts(parts, origins), horizon
+    )
     truth = np.pad(observed, (0, horizon), constant_values=np.nan)[origins[:, None] + np.arange(horizon)]
     squares = np.nansum((forecasts - truth) ** 2, axis=1)
     return HYBRIDS[np.log1p(squares).sum(1).argmin()]
@@ -65,7 +73,7 @@ def _predict(fits: State, view: View) -> NDArray:
         view.panel.known(OZONE, view.station, first - 1 - np.arange(MOST_LATE_HOURS + 1), view.at)
     )
     late = arrived.argmax(-1, keepdims=True)
-    hour = first - late + np.arange(1 - SPAN - MEMORY, 0)
+    hour = first - late + np.arange(-LOOKBACK, 0)
     series = to_log(view.panel.known(OZONE, view.station, hour, view.at))
     parts = past_only_parts(Equations(fits["means"], fits["gap_slopes"]).fill(series, hour), fits["stl"][0])
     run = Autoregression.from_arrays(fits).forecast(parts, int(late.max()) + horizon).sum(-2)

@@ -1,31 +1,33 @@
 """The genetic algorithm that finds a regime model's threshold and the shapes of its nets."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ozoneops.forecast.panel import Floats, Ints
 from ozoneops.forecast.papers.nets import Nets, Shape
-from ozoneops.forecast.papers.regimes import RegimeModel
+from ozoneops.forecast.papers.regimes import LEAST_ROWS, RegimeModel
 
 Bits = NDArray[np.bool_]
 
 # Threshold variable and value, then for each net its activation, size and inputs: 37 bits.
 GENES = (3, 8, 2, 3, 8, 2, 3, 8)
+# The first generation's nets get most inputs. With half of them, which inputs a net happened to draw
+# would outweigh its threshold, and the right variable could die out.
+FIRST_ODDS = (0.5, 0.5, 0.5, 0.5, 0.9, 0.5, 0.5, 0.9)
 HIDDEN = ("logistic", "tanh", "inverse", "radial")
 UNITS = 8
 POPULATION, ELITISM, CROSSOVER, MUTATION = 100, 0.2, 0.7, 0.1
-TOURNAMENT = 3
+TOURNAMENT = 2
+MOST_NUDGE = 16
 TRAINING_SHARE = 0.75
 LEAST_REGIME_SHARE = 0.05  # of the training hours; the validation hours need only LEAST_ROWS
-LEAST_ROWS = 12
 
 
 class Effort(NamedTuple):
-    generations: int
     rows: int  # that a candidate net trains on; the winner then gets all
     steps: int
 
@@ -68,20 +70,29 @@ def breed(ranked: Bits, rng: np.random.Generator) -> Bits:
 
     mothers, fathers, mutants = parents(CROSSOVER), parents(CROSSOVER), parents(MUTATION)
     children = np.where(rng.random(mothers.shape) < 0.5, mothers, fathers)
-    flips = rng.random(mutants.shape) < 2 / sum(GENES)
+    return np.vstack([ranked[: round(ELITISM * POPULATION)], children, _mutated(mutants, rng)])
+
+
+def _mutated(chromosomes: Bits, rng: np.random.Generator) -> Bits:
+    """Half have bits flipped. Half have their threshold nudged, since 127 and 128 share no bit."""
+    flipped, nudged = np.split(chromosomes.copy(), 2)
+    flips = rng.random(flipped.shape) < 2 / sum(GENES)
     flips[np.arange(len(flips)), rng.integers(sum(GENES), size=len(flips))] = True
-    return np.vstack([ranked[: round(ELITISM * POPULATION)], children, mutants ^ flips])
+    value = nudged[:, GENES[0] : GENES[0] + GENES[1]]
+    nudges = rng.integers(1, MOST_NUDGE + 1, (len(value), 1)) * rng.choice([-1, 1], (len(value), 1))
+    value[:] = np.unpackbits((np.packbits(value, 1) + nudges).astype(np.uint8), 1)
+    return np.vstack([flipped ^ flips, nudged])
 
 
 @dataclass
 class Trials:
-    """Trains the nets that a search asks for, and remembers each with its squared validation error."""
+    """Trains the nets that a search asks for, and remembers the squared validation error of each."""
 
     x: Floats
     y: Floats
     effort: Effort
     seed: int
-    tried: dict[Regime, tuple[float, Nets | None]] = field(default_factory=dict)
+    tried: dict[Regime, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.validating = validation_part(len(self.y))
@@ -98,47 +109,48 @@ class Trials:
         own = [part[side == regime.above] for part, side in zip(self.parts, above, strict=True)]
         return own[0][: self.effort.rows], own[1][: self.effort.rows // 2]
 
+    def train(self, rows: dict[Regime, tuple[Ints, Ints]]) -> Nets:
+        shapes, training = [regime.shape for regime in rows], self.parts[0]
+        nets = Nets.untrained(shapes, UNITS, self.x[training], self.y[training], self.seed)
+        own_training, own_validation = zip(*rows.values(), strict=True)
+        return nets.trained(self.x, self.y, own_training, own_validation, self.effort.steps)
+
+    def viable(self, regimes: Iterable[Regime]) -> dict[Regime, tuple[Ints, Ints]]:
+        return {regime: rows for regime in regimes if (rows := self.rows(regime)) is not None}
+
     def rmse(self, individuals: list[tuple[Regime, Regime]]) -> NDArray[np.float64]:
         """Over all validation hours. The nets not yet tried are trained as one batch."""
-        new = {
-            regime: self.rows(regime) for pair in individuals for regime in pair if regime not in self.tried
-        }
-        self.tried |= dict.fromkeys(new, (np.inf, None))
-        if viable := {regime: rows for regime, rows in new.items() if rows is not None}:
-            self._train(viable)
-        squares = [self.tried[below][0] + self.tried[above][0] for below, above in individuals]
-        return np.sqrt(np.array(squares) / self.validating.sum())
-
-    def _train(self, rows: dict[Regime, tuple[Ints, Ints]]) -> None:
-        variable, threshold, above, shapes = zip(*rows, strict=True)
-        training, validation = zip(*rows.values(), strict=True)
-        nets = Nets.untrained(shapes, UNITS, self.x[self.parts[0]], self.y[self.parts[0]], self.seed)
-        nets = nets.trained(self.x, self.y, training, validation, self.effort.steps)
-        x, y = self.x[self.validating], self.y[self.validating]
-        own = (x[:, variable] > np.float32(threshold)) == above
-        squares = np.sum((nets.predict(x) - y) ** 2, axis=1, where=own.T)
-        self.tried |= {regime: (squares[net], nets[[net]]) for net, regime in enumerate(rows)}
+        new = {regime: np.inf for pair in individuals for regime in pair if regime not in self.tried}
+        self.tried |= new
+        if viable := self.viable(new):
+            variable, threshold, above, _ = zip(*viable, strict=True)
+            x, y = self.x[self.validating], self.y[self.validating]
+            own = (x[:, variable] > np.array(threshold, np.float32)) == above
+            squares = np.sum((self.train(viable).predict(x) - y) ** 2, axis=1, where=own.T)
+            self.tried |= zip(viable, squares.tolist(), strict=True)
+        sums = [self.tried[below] + self.tried[above] for below, above in individuals]
+        return np.sqrt(np.array(sums) / self.validating.sum())
 
 
-def search(
-    x: Floats,
-    y: Floats,
-    has: Bits,
-    effort: Effort,
-    seed: int,
-    on_generation: Callable[[], None] = lambda: None,
-) -> RegimeModel | None:
-    """The fittest model for complete rows in order of time, or None if no threshold divides them."""
-    rng, trials = np.random.default_rng(seed), Trials(x, y, effort, seed)
-    low, high = x[~trials.validating].min(0), x[~trials.validating].max(0)
-    population = rng.random((POPULATION, sum(GENES))) < 0.5
-    for _ in range(effort.generations):
-        rmse = trials.rmse([decode(chromosome, has, low, high) for chromosome in population])
-        population = breed(population[np.argsort(rmse, kind="stable")], rng)
-        on_generation()
-    fittest = decode(population[0], has, low, high)
-    nets = [net for regime in fittest if (net := trials.tried[regime][1]) is not None]
-    if not nets:
-        return None
-    model = RegimeModel(fittest[0].variable, fittest[0].threshold, Nets.join(nets))
-    return model.refitted(x, y, trials.validating)
+class Search:
+    """One run on complete rows in order of time. It can be carried on in stages, and between processes."""
+
+    def __init__(self, x: Floats, y: Floats, has: Bits, effort: Effort, seed: int) -> None:
+        self.trials, self.rng = Trials(x, y, effort, seed), np.random.default_rng(seed)
+        training = x[~self.trials.validating]
+        self.ranges = has, training.min(0), training.max(0)
+        self.population = self.rng.random((POPULATION, sum(GENES))) < np.repeat(FIRST_ODDS, GENES)
+
+    def evolve(self, generations: int) -> Self:
+        for _ in range(generations):
+            rmse = self.trials.rmse([decode(chromosome, *self.ranges) for chromosome in self.population])
+            self.population = breed(self.population[np.argsort(rmse, kind="stable")], self.rng)
+        return self
+
+    def fittest(self) -> RegimeModel | None:
+        """Trained on all its rows. None if no threshold that was tried divides them."""
+        trials, pair = self.trials, decode(self.population[0], *self.ranges)
+        if not (rows := trials.viable(pair)):
+            return None
+        model = RegimeModel(pair[0].variable, pair[0].threshold, trials.train(rows))
+        return model.refitted(trials.x, trials.y, trials.validating)

@@ -8,10 +8,25 @@ from numpy.typing import NDArray
 
 from ozoneops.forecast.panel import Ints
 from ozoneops.forecast.papers.autoregression import KINDS, MEMORY, Autoregression, Doubles, fit_autoregression
-from ozoneops.forecast.papers.decomposition import PARTS, from_log
+from ozoneops.forecast.papers.chained_equations import Equations, fit_equations
+from ozoneops.forecast.papers.decomposition import PARTS, SPAN, from_log, last_hour_matrix, past_only_parts
 
 # The kinds of model for trend, season and remainder: "abc" is AR, spline AR and ARMA.
 HYBRIDS = tuple("".join(kinds) for kinds in product(KINDS, repeat=len(PARTS)))
+LOOKBACK = SPAN + MEMORY - 1  # the hours from which a forecast starts
+
+
+def training_parts(series: Doubles, hour: Ints) -> tuple[Equations, Doubles]:
+    """The gap equations of one station's log ozone, and its past-only parts as [part, hour]."""
+    equations = fit_equations(series, hour)
+    padded = np.pad(series, (SPAN - 1, 0), constant_values=np.nan)
+    filled = equations.fill(padded[None], hour[0] + np.arange(1 - SPAN, len(series)))[0]
+    return equations, past_only_parts(filled, last_hour_matrix())
+
+
+def pasts(series: Doubles, origins: Ints, length: int = MEMORY) -> Doubles:
+    """[origin, ..., length]: the values before each of the places `origins`."""
+    return np.moveaxis(sliding_window_view(series, length, -1)[..., origins - length, :], -2, 0)
 
 
 def fit_hybrid(hybrid: str, parts: Doubles, counted: NDArray[np.bool_]) -> Autoregression:
@@ -20,17 +35,11 @@ def fit_hybrid(hybrid: str, parts: Doubles, counted: NDArray[np.bool_]) -> Autor
     return Autoregression.stack(models)
 
 
-def pasts(series: Doubles, origins: Ints) -> Doubles:
-    """[origin, ..., MEMORY]: the values before each origin."""
-    return np.moveaxis(sliding_window_view(series, MEMORY, -1)[..., origins - MEMORY, :], -2, 0)
-
-
-def forecast_hybrids(
-    parts: Doubles, counted: NDArray[np.bool_], training: slice, origins: Ints, steps: int
-) -> Doubles:
-    """[hybrid, origin, step] in µg/m³. An origin is the place of its first step in `parts`."""
-    past = pasts(parts, origins)
-    models = (fit_hybrid(kind * len(PARTS), parts[:, training], counted[training]) for kind in KINDS)
-    trend, season, remainder = np.moveaxis([model.forecast(past, steps) for model in models], 2, 0)
+def forecast_hybrids(parts: Doubles, counted: NDArray[np.bool_], past: Doubles, steps: int) -> Doubles:
+    """Fit all on `parts`, and give [hybrid, origin, step] in µg/m³ from `past`, [origin, part, MEMORY]."""
+    models = (fit_hybrid(kind * len(PARTS), parts, counted) for kind in KINDS)
+    trend, season, remainder = np.stack([model.forecast(past, steps) for model in models]).transpose(
+        2, 0, 1, 3
+    )
     sums = trend[:, None, None] + season[:, None] + remainder
-    return from_log(sums.reshape(len(HYBRIDS), len(origins), steps))
+    return from_log(sums.reshape(len(HYBRIDS), len(past), steps))

@@ -45,7 +45,7 @@ class Nets:
 
     @classmethod
     def untrained(cls, shapes: Sequence[Shape], units: int, x: Floats, y: Floats, seed: int) -> Self:
-        """Nets with room for `units`, scaled for these data. All start alike, so that shapes compete fairly."""
+        """With room for `units`, scaled for these data. All start alike, so that shapes compete fairly."""
         size, hidden, output, inputs = (np.array(part) for part in zip(*shapes, strict=True))
         has_unit = np.arange(units) < size[:, None]
         inner = has_unit[:, :, None] & _with_bias(inputs)[:, None]
@@ -59,10 +59,6 @@ class Nets:
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray]) -> Self:
         return cls(*(arrays[field.name] for field in fields(cls)))
-
-    @classmethod
-    def join(cls, parts: Sequence["Nets"]) -> Self:
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -18,6 +18,7 @@ QUANTITIES = POLLUTANTS | WEATHER
 # Divisors are held above what instruments resolve, so that zero NO or calm air leaves a ratio finite.
 LEAST_NO_UGM3, LEAST_HUMIDITY_PCT, LEAST_WIND_MS = 1.0, 5.0, 0.3
 REFIT_STEPS = 200
+LEAST_ROWS = 12  # of a regime, to train or to validate on
 
 
 def inputs(quantities: Mapping[str, NDArray]) -> Floats:
@@ -69,7 +70,12 @@ class RegimeModel:
         above = self.above(x)
         return [np.flatnonzero(among & ~above), np.flatnonzero(among & above)]
 
+    def can_refit(self, x: Floats, validating: NDArray[np.bool_]) -> bool:
+        return min(map(len, self.sides(x, validating) + self.sides(x, ~validating))) >= LEAST_ROWS
+
     def refitted(self, x: Floats, y: Floats, validating: NDArray[np.bool_]) -> Self:
-        """Trained on from the present weights, on all these rows."""
+        """Trained on from the present weights, on all these rows. Unchanged if a regime has too few."""
+        if not self.can_refit(x, validating):
+            return self
         training, validation = self.sides(x, ~validating), self.sides(x, validating)
         return replace(self, nets=self.nets.trained(x, y, training, validation, REFIT_STEPS))

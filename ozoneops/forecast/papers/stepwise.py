@@ -32,9 +32,11 @@ def forward_stepwise(x: NDArray, y: NDArray) -> Regression:
     while len(entered) < x.shape[1] and np.ptp(y) > 0:
         squares = (unexplained**2).sum(0)
         gain = (y @ unexplained) ** 2 / np.where(squares > negligible, squares, np.inf)
+        if not gain.any():
+            break
         best = int(gain.argmax())
         fit = OLS(y, np.column_stack([np.ones(len(y)), x[:, [*entered, best]]]), hasconst=True).fit()
-        if gain[best] == 0 or not fit.pvalues[-1] < P_TO_ENTER:
+        if not fit.pvalues[-1] < P_TO_ENTER:
             break
         entered.append(best)
         intercept, slopes[entered] = fit.params[0], fit.params[1:]

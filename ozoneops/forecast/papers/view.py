@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ozoneops.columns import AHEAD
+from ozoneops.forecast.arrays import or_else
 from ozoneops.forecast.panel import Floats, Ints, Issues, Panel
 
 STAND_IN_DAYS = 7
@@ -46,8 +47,7 @@ class View:
 
     def weather(self, name: str, back: int = 0) -> Floats:
         """The forecast weather, or the measured for past hours that no forecast covered."""
-        forecast = self.forecast(name, back)
-        return np.where(np.isnan(forecast), self.read(name, back), forecast)
+        return or_else(self.forecast(name, back), self.read(name, back))
 
     def has_forecast(self, name: str) -> NDArray[np.bool_]:
         return np.isfinite(self.forecast(name)).any(-1)

@@ -25,7 +25,8 @@ def mark_fetched(archive: Archive, stream: str, station_id: int, hours: range) -
     if not hours:
         return
     touching = archive.connection.execute(
-        """DELETE FROM fetched_spans WHERE stream = ? AND station_id = ? AND first_hour <= ? AND stop_hour >= ?
+        """DELETE FROM fetched_spans
+        WHERE stream = ? AND station_id = ? AND first_hour <= ? AND stop_hour >= ?
         RETURNING first_hour, stop_hour""",
         [stream, station_id, hours.stop, hours.start],
     ).fetchall()

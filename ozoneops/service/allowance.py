@@ -36,14 +36,14 @@ def overruns(config: Config) -> list[str]:
         room = min((_a_run(span, most) for span, most in limits.items()), default=stations)
         if stations > room:
             found.append(
-                f"{name}'s rate limit lets one run fetch {room} of the {stations} stations, so they take turns "
-                f"and their readings come late; use fewer, or get a higher limit and set limits.{name}"
+                f"{name}'s rate limit lets one run fetch {room} of the {stations} stations, so they take "
+                f"turns and their readings come late; use fewer, or get a higher limit and set limits.{name}"
             )
     calls = open_meteo_calls_a_day(config)
     if calls and calls > (most := _open_meteo_limit(config)):
         found.append(
-            f"{len(config.stations)} stations need {calls:,} calls a day of Open-Meteo, which allows {most:,.0f}, "
-            "so forecasts of weather and CAMS will be stale; use fewer, or buy a key and set weather.key_file"
+            f"{len(config.stations)} stations need {calls:,} calls a day of Open-Meteo, which allows "
+            f"{most:,.0f}, so weather and CAMS will be stale; use fewer, or buy a key and set weather.key_file"
         )
     return found
 

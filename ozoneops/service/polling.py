@@ -33,6 +33,7 @@ class Series(NamedTuple):
 
 def poll_network(access: Access, name: str, sites: list[Site], archive: Archive) -> Outcome:
     network, hour = open_network(name, access), to_hour(access.now)
+    network.only_news = True
     poll = _Poll(network, range(hour - network.recent_hours, hour))
     for quantities in ([OZONE], POLLUTANTS[1:]):
         waiting = [Series(site, quantity) for quantity in quantities for site in sites]
@@ -87,9 +88,7 @@ class _Poll:
         if self.refused or (not self.readings and len(self.faults) >= FAILURES_OF_A_DEAD_NETWORK):
             return
         try:
-            sensor = self.network.sensors(series.site.source.partition(":")[2]).get(series.quantity)
-            if sensor is None and series.quantity == OZONE:
-                raise ProviderError("this station measures no ozone")
+            sensor = self.network.sensor(series.site.source.partition(":")[2], series.quantity)
             self.readings[series] = self.network.recent(sensor, self.hours) if sensor else pd.Series()
         except Postponed as error:
             self.postponed[series] = error

@@ -22,7 +22,12 @@ def in_europe(latitude: float, longitude: float) -> bool:
 
 
 def is_country(code: str) -> bool:
-    return any(zone.country == code for zone in _zones())
+    return code == "XK" or any(zone.country == code for zone in _zones())  # the table lacks Kosovo
+
+
+def is_european(code: str) -> bool:
+    in_domain = (zone.country for zone in _zones() if in_europe(zone.latitude, zone.longitude))
+    return code == "XK" or code in in_domain
 
 
 def country_of_zone(name: str) -> str | None:

@@ -9,10 +9,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
+from ozoneops.columns import OZONE
 from ozoneops.sources.faults import ProviderError
 from ozoneops.sources.http import Access, Session
 from ozoneops.sources.ledger import DAY, Meter
-from ozoneops.times import to_seconds
+from ozoneops.times import to_hour, to_seconds
 
 RENEWALS_A_RUN = 2  # so that many look-ups growing old together cannot use up a rate limit
 
@@ -39,10 +40,12 @@ class Network(ABC):
     step_hours: ClassVar[int]  # the most that `past` is asked for at once
     reload_days: ClassVar[int | None] = None  # how often the past is loaded anew, if it gets revised
     threads: ClassVar[int] = 4
+    slow_to_search: ClassVar[bool] = False  # for a whole country, `init` then tries the others first
 
     def __init__(self, access: Access, name: str) -> None:
         self.access, self.name, self.url = access, name, access.url(name)
         self.http = Session(access, self.url, self.meter)
+        self.only_news = False  # whether `recent` may leave out what its `receipts` say is stored
         self.receipts: dict[str, Any] = {}  # memos that hold only once the readings are stored
         self._found: dict[str, Any] = {}
         self._locks: dict[str, Lock] = {}
@@ -66,6 +69,21 @@ class Network(ABC):
 
     def past(self, sensor: Any, hours: range) -> pd.Series:
         return self.recent(sensor, hours)
+
+    def sensor(self, target: str, quantity: str) -> Any:
+        """None for a pollutant other than ozone that the station does not measure."""
+        sensor = self.sensors(target).get(quantity)
+        if sensor is None and quantity == OZONE:
+            raise ProviderError("this station measures no ozone")
+        return sensor
+
+    def newest_ozone_hour(self, target: str) -> int:
+        """For trying a station out: one without recent ozone is a fault."""
+        hour = to_hour(self.access.now)
+        readings = self.recent(self.sensor(target, OZONE), range(hour - self.recent_hours, hour))
+        if readings.empty or readings.index.max() < hour - self.recent_hours:
+            raise ProviderError(f"it has reported no ozone in the last {self.recent_hours} hours")
+        return int(readings.index.max())
 
     def looked_up(self, what: str, fetch: Callable[[], Any], days: float = 7) -> Any:
         """Something that seldom changes: kept in the archive, and used on when it cannot be renewed."""

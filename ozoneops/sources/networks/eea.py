@@ -14,19 +14,18 @@ from ozoneops.sources.hourly import by_hour, on_clock
 from ozoneops.sources.http import checked
 from ozoneops.sources.ledger import Meter
 from ozoneops.sources.networks import Listed, Network
-from ozoneops.sources.places import european_zone, in_europe
+from ozoneops.sources.places import european_zone, in_europe, is_european
+from ozoneops.sources.tables.portals import EEA_OTHER_ZONES, EEA_POLLUTANTS, EEA_ZONE
 from ozoneops.sources.zips import open_zip
 from ozoneops.times import from_hour, zone
 
 UP_TO_DATE, VERIFIED = 1, 2
-USUAL_CLOCK = "UTC+1"
-CLOCKS = {"IT.1": "Europe/Rome", "IE.2": "UTC"}  # by country and dataset
 MOST_ROWS = 1_000_000
 LIST_BYTES = 500_000_000
 
 _QUANTITIES = dict(zip(("O3", "NO2", "NO"), POLLUTANTS, strict=True))
 _VOCABULARY = "http://dd.eionet.europa.eu/vocabulary/aq/pollutant/"
-_POLLUTANT_CODES = dict(zip(POLLUTANTS, (7, 8, 38), strict=True))
+_POLLUTANT_CODES = {quantity: code for code, quantity in EEA_POLLUTANTS.items()}
 _STATION_COLUMNS = {
     "Air Pollutant": "pollutant",
     "Sampling Point Id": "point",
@@ -58,9 +57,12 @@ class Client(Network):
 
     def near(self, latitude: float, longitude: float) -> list[Listed]:
         on_islands = any(s < latitude < n and w < longitude < e for s, n, w, e in _ISLANDS)
-        return self.in_country("") if in_europe(latitude, longitude) or on_islands else []
+        return self._listed("") if in_europe(latitude, longitude) or on_islands else []
 
     def in_country(self, country: str) -> list[Listed]:
+        return self._listed(country) if is_european(country) else []
+
+    def _listed(self, country: str) -> list[Listed]:
         return [
             Listed(code, *station["place"], european_zone(code[:2], *station["place"][1:]), station["note"])
             for code, station in self.looked_up("stations", self._stations, days=30).items()
@@ -82,7 +84,7 @@ class Client(Network):
         found, receipts = [], {}
         for url in urls:
             memo = f"eea file {urlsplit(url).path}"
-            reply = self.http.get(url, headers=self.access.ledger.recall(memo))
+            reply = self.http.get(url, headers=self.access.ledger.recall(memo) if self.only_news else None)
             if reply.status_code != 304:
                 found.append(_readings(checked(reply), self._clock(sensor, UP_TO_DATE), hours))
                 receipts[memo] = _unless_unchanged(reply)
@@ -100,8 +102,9 @@ class Client(Network):
         return _first_of([readings.dropna() for readings in found] + found)
 
     def _clock(self, sensor: Sensor, dataset: int) -> str:
-        chosen, key = self.access.config.observations.eea_clocks, f"{sensor.country}.{dataset}"
-        return chosen.get(key) or chosen.get(sensor.country) or CLOCKS.get(key, USUAL_CLOCK)
+        chosen, country = self.access.config.observations.eea_clocks, sensor.country
+        usual = EEA_OTHER_ZONES.get((country, dataset), EEA_ZONE)
+        return chosen.get(f"{country}.{dataset}") or chosen.get(country) or usual
 
     def _urls(self, sensor: Sensor, dataset: int, points: list[str]) -> list[str]:
         what = f"files {sensor.country} {sensor.quantity} {dataset}"

@@ -28,6 +28,7 @@ class Client(Network):
     delay_hours = 1
     recent_hours = 48
     step_hours = PAGE_ROWS
+    slow_to_search = True
 
     def __init__(self, access: Access, name: str) -> None:
         super().__init__(access, name)

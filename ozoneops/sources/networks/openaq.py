@@ -5,13 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from ozoneops.columns import POLLUTANTS, UGM3_PER_PPB
+from ozoneops.columns import POLLUTANTS
 from ozoneops.sources.faults import ProviderError, Refused, known_shape, listed
 from ozoneops.sources.hourly import by_hour
 from ozoneops.sources.http import checked
 from ozoneops.sources.keys import read_key
 from ozoneops.sources.ledger import MINUTE, Meter
 from ozoneops.sources.networks import Listed, Network
+from ozoneops.sources.tables.vocabulary import gas_unit_in, ugm3_per
 from ozoneops.times import FILE_TIME, HOUR, from_hour
 
 PAGE_ROWS = 1000
@@ -21,8 +22,6 @@ LEAST_COMPLETE_PERCENT = 75
 SILENT_AFTER = timedelta(days=3)
 
 _QUANTITIES = dict(zip(("o3", "no2", "no"), POLLUTANTS, strict=True))
-_GRAMS_A_MOLE = {"o3": 47.998, "no2": 46.006, "no": 30.006}
-_PPB = {"ppb": 1, "ppm": 1000}
 _KEY_ADVICE = (
     "get one at explore.openaq.org, and put it in $OZONEOPS_OPENAQ_KEY or observations.openaq_key_file"
 )
@@ -122,9 +121,6 @@ def _sound(row: dict[str, Any]) -> bool:
 
 
 def _to_ugm3(parameter: dict[str, Any]) -> float:
-    unit = parameter["units"]
-    if unit in _PPB:
-        return _PPB[unit] * UGM3_PER_PPB * _GRAMS_A_MOLE[parameter["name"]] / _GRAMS_A_MOLE["o3"]
-    if unit not in ("µg/m³", "μg/m³"):  # the micro sign, and the Greek letter
-        raise ValueError(f"the unit is {unit!r}")
-    return 1
+    if not (unit := gas_unit_in(parameter["units"])):
+        raise ValueError(f"the unit is {parameter['units']!r}")
+    return ugm3_per(unit, _QUANTITIES[parameter["name"]])

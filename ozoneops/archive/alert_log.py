@@ -1,9 +1,9 @@
 """What the alerts job has done, for people: open alerts, the outbox, and why someone was mailed."""
 
-import json
 from typing import Any, NamedTuple
 
 from ozoneops.archive import Archive
+from ozoneops.archive.episodes import StationSets
 from ozoneops.times import HOUR
 
 FAILURES_SHOWN_HOURS = 24
@@ -32,19 +32,20 @@ class Explanation(NamedTuple):
 def open_alerts(archive: Archive) -> list[OpenAlert]:
     """One for each rule that has an open episode. It names no subscriber, so it may be published."""
     rows = archive.connection.execute(
-        """SELECT rule, station_ids, min(opened_at),
-            max(json_extract(state, '$.measured_level') >= json_extract(state, '$.level'))
-        FROM alert_episodes e JOIN station_sets t ON t.id = e.station_set_id
-        WHERE closed_at IS NULL GROUP BY rule, station_set_id"""
+        """SELECT rule, station_set_id, min(opened_at),
+            max(json_extract(state, '$.measured_level') >= json_extract(state, '$.predicted_level'))
+        FROM alert_episodes WHERE closed_at IS NULL GROUP BY rule, station_set_id"""
     )
+    active = {row[0] for row in archive.connection.execute("SELECT id FROM stations WHERE active")}
     found: dict[str, OpenAlert] = {}
-    for rule, ids, opened_at, measured in rows:
+    sets = StationSets(archive)
+    for rule, set_id, opened_at, measured in rows:
         known = found.get(rule, OpenAlert(rule, [], opened_at, False))
-        stations = sorted({*known.station_ids, *json.loads(ids)})
+        stations = sorted({*known.station_ids, *sets.members(set_id)} & active)
         found[rule] = OpenAlert(
             rule, stations, min(known.opened_at, opened_at), known.measured or bool(measured)
         )
-    return list(found.values())
+    return [alert for alert in found.values() if alert.station_ids]
 
 
 def outbox_state(archive: Archive, at: int) -> OutboxState:
@@ -65,7 +66,7 @@ def explain_mailing(archive: Archive, station_id: int, hour: int) -> list[Explan
     span["end"] = min(following or 2**62, span["start"] + HOUR)
     rows = archive.rows(
         """SELECT r.recipient, d.reason,
-            d.station_set_id IS NULL OR :station_id IN (SELECT value FROM json_each(t.station_ids)) AS follows,
+            t.id IS NULL OR instr(t.station_ids, ',' || :station_id || ',') AS follows,
             (SELECT group_concat(m.kind || ' (' || o.state || coalesce(': ' || o.reply, '') || ')', ', ')
                 FROM outbox o JOIN messages m ON m.id = o.message_id
                 WHERE o.recipient = r.recipient AND m.kind != 'operator'

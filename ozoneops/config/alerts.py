@@ -106,13 +106,13 @@ class Alerting(Section):
         for name, keys in self.rules.items():
             _check_rule(name, keys)
         known = self.known_rules
-        _check_choice("cap.rules", self.cap.rules, known, "rule")
+        check_choice("cap.rules", self.cap.rules, known, "rule")
         seen = set()
         for number, subscriber in enumerate(self.subscribers, 1):
             key = f"subscribers[{number}]"
-            _check_choice(f"{key}.rules", subscriber.rules, known, "rule")
+            check_choice(f"{key}.rules", subscriber.rules, known, "rule")
             if subscriber.stations is not None:
-                _check_choice(f"{key}.stations", subscriber.stations, station_ids, "station")
+                check_choice(f"{key}.stations", subscriber.stations, station_ids, "station")
             if subscriber.email.lower() in seen:
                 raise ValueError(f"{key}.email: {subscriber.email} is listed twice; merge the two entries")
             seen.add(subscriber.email.lower())
@@ -130,7 +130,7 @@ def _check_rule(name: str, keys: RuleKeys) -> None:
             raise ValueError(f"rules.{name}.{needed}: missing; add it, or name a shipped rule ({shipped})")
 
 
-def _check_choice(key: str, chosen: list[str], known: Collection[str], what: str) -> None:
+def check_choice(key: str, chosen: list[str], known: Collection[str], what: str) -> None:
     if not chosen:
         raise ValueError(f"{key}: empty; name a {what}, or remove the key to get the default")
     for name in chosen:

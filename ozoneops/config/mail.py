@@ -12,7 +12,7 @@ _NAMED = re.compile(r'\s*"?([^<>\r\n]*?)"?\s*<(.*)>\s*')
 USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
 
-def _address(text: str) -> str:
+def checked_address(text: str) -> str:
     """One bare address, with its domain as it travels: in lower case and ASCII."""
     local, _, domain = text.strip().rpartition("@")
     try:
@@ -27,7 +27,7 @@ def _address(text: str) -> str:
 def split_sender(text: str) -> tuple[str, str]:
     """The name, which may be empty, and the address in `Ozone desk <ozone@example.org>`."""
     named = _NAMED.fullmatch(text)
-    return (named[1], _address(named[2])) if named else ("", _address(text))
+    return (named[1], checked_address(named[2])) if named else ("", checked_address(text))
 
 
 def _sender(text: str) -> str:
@@ -35,7 +35,7 @@ def _sender(text: str) -> str:
     return text
 
 
-Address = Annotated[str, AfterValidator(_address)]
+Address = Annotated[str, AfterValidator(checked_address)]
 WebAddress = Annotated[str, Field(pattern=r"^https?://[!-;=?-~]+$")]
 
 

@@ -1,7 +1,7 @@
 -- Thousands of subscribers may share one list of thousands of stations.
 CREATE TABLE station_sets (
     id INTEGER PRIMARY KEY,
-    station_ids TEXT NOT NULL UNIQUE -- a sorted JSON array
+    station_ids TEXT NOT NULL UNIQUE -- sorted, with a comma before and after each
 );
 
 -- What each subscriber has been told. The recipient 'public' is the CAP feed.
@@ -13,6 +13,7 @@ CREATE TABLE alert_episodes (
     opened_at INTEGER NOT NULL,
     closed_at INTEGER,
     outcome TEXT,
+    peak_ugm3 REAL,
     state TEXT NOT NULL -- the rest, as JSON
 );
 CREATE INDEX alert_episodes_by_end ON alert_episodes (closed_at);

@@ -1,9 +1,9 @@
 CREATE VIEW episodes AS
 SELECT e.id AS episode, e.recipient AS subscriber, e.rule,
-    (SELECT group_concat(s.station, ', ') FROM json_each(t.station_ids) j JOIN stations s ON s.id = j.value)
+    (SELECT group_concat(s.station, ', ') FROM stations s WHERE instr(t.station_ids, ',' || s.id || ','))
         AS stations,
     datetime(e.opened_at, 'unixepoch') AS opened_at, datetime(e.closed_at, 'unixepoch') AS closed_at,
-    coalesce(e.outcome, 'open') AS outcome, json_extract(e.state, '$.peak[3]') AS peak_ugm3,
+    coalesce(e.outcome, 'open') AS outcome, round(e.peak_ugm3, 1) AS peak_ugm3,
     (SELECT count(*) FROM outbox o WHERE o.episode_id = e.id) AS mails
 FROM alert_episodes e
 JOIN station_sets t ON t.id = e.station_set_id;
@@ -17,7 +17,7 @@ JOIN messages m ON m.id = o.message_id;
 
 CREATE VIEW manual_warnings AS
 SELECT datetime(o.made_at, 'unixepoch') AS made_at, o.action, o.rule,
-    (SELECT group_concat(s.station, ', ') FROM json_each(t.station_ids) j JOIN stations s ON s.id = j.value)
+    (SELECT group_concat(s.station, ', ') FROM stations s WHERE instr(t.station_ids, ',' || s.id || ','))
         AS stations,
     datetime(o.ends_at, 'unixepoch') AS ends_at, o.author, o.reason
 FROM alert_orders o

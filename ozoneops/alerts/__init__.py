@@ -1,0 +1,1 @@
+"""Episodes, the messages about them, and their delivery."""

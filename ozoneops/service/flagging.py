@@ -21,6 +21,7 @@ from ozoneops.archive.readings import (
 from ozoneops.archive.stations import Site, read_sites
 from ozoneops.archive.tidy import positions_of
 from ozoneops.columns import OZONE
+from ozoneops.progress import Progress, silently
 from ozoneops.sources import quality
 from ozoneops.times import HOUR, from_seconds, to_hour, to_seconds
 
@@ -28,19 +29,24 @@ OPERATOR = "operator"  # the flag of a reading that the operator excluded
 CELLS_AT_ONCE = 3_000_000
 
 
-def apply_ruling(archive: Archive, ruling: Ruling) -> None:
-    """Exclude or restore a span, for what is stored and for whatever is fetched later."""
-    ends = pd.DataFrame({"hour": [ruling.first_hour, ruling.last_hour]})
+def apply_ruling(archive: Archive, ruling: Ruling) -> int:
+    """Exclude or restore a span, also for what is fetched later; count its stored readings."""
     with archive.transaction():
         add_ruling(archive, ruling)
-        review_readings(
-            archive, ends.assign(station_id=ruling.station_id, added=False), from_seconds(ruling.made_at)
+        stored = read_readings(
+            archive, [ruling.station_id], range(ruling.first_hour, ruling.last_hour + 1), [OZONE]
         )
-        request_refit(archive)
+        stored = stored.dropna(subset=OZONE)
+        if len(stored):
+            review_readings(archive, stored[KEY].assign(first_ozone=False), from_seconds(ruling.made_at))
+            request_refit(archive)
+    return len(stored)
 
 
-def review_readings(archive: Archive, changes: pd.DataFrame, now: datetime) -> int:
-    """Judge again every reading that the `changes` (`KEY`, `added`) bear on; count those newly flagged."""
+def review_readings(
+    archive: Archive, changes: pd.DataFrame, now: datetime, progress: Progress = silently
+) -> int:
+    """Judge again every reading that `changes` (`KEY`, `first_ozone`) bear on; count the newly flagged."""
     sites = read_sites(archive)
     latitude, longitude = [site.latitude for site in sites], [site.longitude for site in sites]
     near = geography.neighbours(latitude, longitude, quality.NEIGHBOURS, quality.NEIGHBOURS_WITHIN_KM)
@@ -51,8 +57,8 @@ def review_readings(archive: Archive, changes: pd.DataFrame, now: datetime) -> i
     if not hours:
         return 0
     most = max(4, CELLS_AT_ONCE // len(hours))
-    added = changes.loc[changes.added, KEY]
-    flagged = 0
+    added = changes.loc[changes.first_ozone, KEY]
+    flagged = done = 0
     for group in geography.compact_groups(np.take(latitude, affected), np.take(longitude, affected), most):
         judged = affected[group]
         loaded = np.union1d(judged, near[judged][near[judged] >= 0])
@@ -60,6 +66,8 @@ def review_readings(archive: Archive, changes: pd.DataFrame, now: datetime) -> i
         rows = _verdicts(archive, [sites[at] for at in loaded], local, hours)
         rows = rows[rows.station_id.isin([sites[at].id for at in judged])]
         flagged += _write_verdicts(archive, rows, added, to_seconds(now))
+        done += len(group)
+        progress("Checking stations", done, len(affected))
     return flagged
 
 

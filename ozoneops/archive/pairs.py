@@ -9,7 +9,6 @@ from ozoneops.archive.names import IN_LIST, listed
 from ozoneops.archive.readings import FUTURE
 from ozoneops.archive.stations import Site
 from ozoneops.archive.tidy import positions_of
-from ozoneops.times import standard_offset_hours
 from ozoneops.verify.pairs import Pairs
 
 _SOME = f"station_id {IN_LIST} AND hour >= ? AND hour < ?"
@@ -45,7 +44,7 @@ def read_warned(archive: Archive, sites: list[Site], issued: NDArray) -> dict[st
 
 def whole_offsets(sites: list[Site]) -> NDArray:
     """Hours are whole in UTC, and each counts for the local hour in which it starts."""
-    return np.floor([standard_offset_hours(site.timezone) for site in sites]).astype(np.int64)
+    return np.floor([site.utc_offset_hours for site in sites]).astype(np.int64)
 
 
 def read_pairs(

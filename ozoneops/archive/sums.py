@@ -17,7 +17,8 @@ _SOME = f"station_id {IN_LIST} AND day >= ? AND day < ?"
 _DUE = """SELECT station_id, day FROM changed_days
         WHERE day BETWEEN (SELECT min(hour) FROM issues) / 24 AND ((SELECT max(hour) FROM issues) + 23) / 24
     UNION SELECT station_id, hour / 24 FROM stations CROSS JOIN readings ON station_id = id
-        WHERE hour >= (SELECT min(hour) FROM issues WHERE hour > ?) AND hour < (SELECT max(hour) FROM issues) + 24"""
+        WHERE hour >= (SELECT min(hour) FROM issues WHERE hour > ?)
+            AND hour < (SELECT max(hour) FROM issues) + 24"""
 
 
 def models_by_slot(archive: Archive) -> list[str]:
@@ -56,7 +57,7 @@ def read_daily_sums(
 
 
 def write_daily_sums(archive: Archive, station_ids: Sequence[int], days: range, sums: NDArray) -> None:
-    """Replace the sums [station, day, slot, sum] of some days of one month, and bring the month up to date."""
+    """Replace the sums [station, day, slot, sum] of some days of one month, and add up that month again."""
     chosen = [listed(station_ids), days.start, days.stop]
     for table in ("changed_days", "daily_sums"):
         archive.connection.execute(f"DELETE FROM {table} WHERE {_SOME}", chosen)

@@ -18,6 +18,8 @@ COLUMNS = {
     "hour": Column("Hour", "02d"),
     "rule": Column("Rule"),
     "model": Column("Model"),
+    "terms": Column("Terms"),
+    "limit": Column("Rule"),
     "n": Column("n", ",d"),
     "missed_share": Column("Missed", ".1%"),
     "rmse_ugm3": Column("RMSE", ".1f"),
@@ -28,6 +30,8 @@ COLUMNS = {
     "d2": Column("d₂", ".2f"),
     "rmspe_pct": Column("RMSPE", ".1f"),
     "mape_pct": Column("MAPE", ".1f"),
+    "our_rmse_ugm3": Column("Our RMSE", ".1f"),
+    "cams_rmse_ugm3": Column("Its RMSE", ".1f"),
     "rmse_ratio": Column("Ratio", ".2f"),
     "verdict": Column("We are"),
     "events": Column("Events", ",d"),
@@ -49,7 +53,9 @@ COLUMNS = {
     "pinball_p95_ugm3": Column("Pinball p95", ".2f"),
     "interval_score_ugm3": Column("Interval score", ".1f"),
     "stations": Column("Stations", ",d"),
-    "days": Column("Days", ",d"),
+    "days_above": Column("Days above", ",d"),
+    "days": Column("Valid days", ",d"),
+    "highest_ugm3": Column("Highest", "d"),
     "mqi_f": Column("MQI_f", ".2f"),
     "passes": Column("Passes"),
     "persistence_ratio": Column("Plain ratio", ".2f"),
@@ -62,13 +68,14 @@ _ERRORS = (
 NOTES = {
     "hourly": _ERRORS,
     "daily-max": "The daily maximum 8-hour mean, from each day's first issue. " + _ERRORS,
-    "events": "A case is one issue at one station, and an event an exceedance within its 24 hours. POD is the "
-    "share of events warned of, FAR the share of warnings that were false, and CSI weighs both; 1 is perfect. "
-    "Our CSI is on the model's cases. Notice is the median time from the first warning to an episode's start.",
+    "events": "A case is one issue at one station; an event is an exceedance within its 24 hours. POD is the "
+    "share of events warned of, and FAR the share of warnings that were false. CSI weighs both, and 1 is "
+    "perfect. Notice is the median time from the first warning to the start of an episode.",
     "reliability": "How often a rule was exceeded, by the chance that the forecast gave it.",
     "intervals": "The interval from p05 to p95 should hold 90% of the measurements. Losses in µg/m³.",
-    "fairmode": "FAIRMODE's forecast indicator, on daily maximum 8-hour means, passes at 1 or less. A network's "
-    "value is its stations' 90th percentile. The plain ratio to persistence has no allowance for uncertainty.",
+    "fairmode": "FAIRMODE's forecast indicator, on daily maximum 8-hour means, passes at 1 or less. A "
+    "network's value is its stations' 90th percentile. The plain ratio to persistence makes no allowance for "
+    "the uncertainty of measurements.",
 }
 
 
@@ -83,7 +90,7 @@ def cell(row: dict[str, Any], key: str) -> str:
     if (
         value is None
         or value != value
-        or (key in ("rmse_ratio", "ozoneops_csi") and row["model"] == "ozoneops")
+        or (key in ("rmse_ratio", "ozoneops_csi") and row.get("model") == "ozoneops")
     ):
         return ""
     return format(value, COLUMNS[key].form)

@@ -44,11 +44,13 @@ def forecast_hours(archive: Archive, first: int | None = None, stop: int | None 
     return range(start if first is None else max(start, first), end if stop is None else min(end, stop))
 
 
-def batches(archive: Archive, chosen: Selection, progress: Progress = silently) -> Iterator[Pairs]:
+def batches(
+    archive: Archive, chosen: Selection, progress: Progress = silently, *, context_for_bias: bool = False
+) -> Iterator[Pairs]:
     from ozoneops.archive.pairs import read_pairs  # brings pandas, which the stored sums do without
 
     horizon = longest_horizon(archive)
-    before = horizon + 24 * (CONTEXT_DAYS + BIAS_DAYS * chosen.debias)
+    before = horizon + 24 * (CONTEXT_DAYS + BIAS_DAYS * (chosen.debias or context_for_bias))
     length = min(len(chosen.hours), VALUES_AT_ONCE // horizon) or 1
     issues = _issues(archive, range(chosen.hours.start - before, chosen.hours.stop))
     density = max(0.1, len(issues) / (len(chosen.hours) + before))

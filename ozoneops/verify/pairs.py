@@ -115,7 +115,7 @@ class Pairs:
         return Cases(series, np.where(wanted, daily_max_8h(measured), np.nan), self.places(date))
 
     def debiased(self) -> Self:
-        """With each CAMS model rid of its mean error at that hour of the day, over the days before the issue."""
+        """Each CAMS model less its mean error at that hour of the day, over the days before the issue."""
         cams = {
             name: self._less_bias(values) for name, values in self.series.items() if name.startswith(CAMS)
         }

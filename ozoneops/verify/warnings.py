@@ -29,7 +29,7 @@ FEWEST_WINDOWS = 18
 
 
 def _exceeded(pairs: Pairs, ahead: NDArray, rule: Rule) -> NDArray:
-    """[issue, station]: 1, 0, or NaN if too few windows are whole. Hours before the issue are measured ones."""
+    """[issue, station]: 1, 0, or NaN if too few windows are whole. Earlier hours are the measured ones."""
     ozone = np.concatenate([pairs.around_issues(1 - rule.hours, 0), ahead[..., :HOURS]], -1)
     means = window_means(ozone, rule)[..., -HOURS:]
     counted = counted_windows(pairs.places(pairs.issued[:, None, None] + np.arange(HOURS)).local_hour, rule)

@@ -42,7 +42,8 @@ def archives(tmp_path_factory):
         "SELECT * FROM forecasts WHERE issued_at = '2024-07-08 10:00:00'",
         "SELECT * FROM forecasts WHERE valid_from = '2024-07-08 10:00:00'",
         "SELECT * FROM forecasts WHERE valid_from BETWEEN '2024-07-08' AND '2024-07-09' AND model = 'ridge'",
-        "SELECT * FROM exceedance_forecasts WHERE issued_at = (SELECT max(issued_at) FROM exceedance_forecasts)",
+        "SELECT * FROM exceedance_forecasts WHERE issued_at = "
+        "(SELECT max(issued_at) FROM exceedance_forecasts)",
         "SELECT * FROM observations WHERE valid_from = '2024-07-08 10:00:00'",
     ],
 )

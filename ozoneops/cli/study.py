@@ -7,7 +7,6 @@ from ozoneops.cli.common import (
     TIME,
     archive_option,
     archive_to_read,
-    configuration,
     dask_option,
     progress_bars,
 )
@@ -71,14 +70,12 @@ def study(
     \b
     ozoneops study predictors data/netherlands --station NL10644 --unit ppb
     """
-    from ozoneops.rules import RULES
     from ozoneops.service.study import Plan, folder_archive, run_study
     from ozoneops.studies.findings import Options
 
     if folder and archive_path:
         raise click.UsageError("give a FOLDER or --archive, not both")
-    rules = RULES if folder or archive_path else configuration().known_rules
-    options = Options(unit, tuple(rules.values()), runs, generations)
+    options = Options(unit, runs=runs, generations=generations)
     plan = Plan(name, out, options, stations, first, before, seasons, jobs or -1, dask)
     with (
         folder_archive(folder) if folder else archive_to_read(archive_path) as archive,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -11,14 +11,16 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ozoneops.archive import Archive
-from ozoneops.archive.origins import all_origins
+from ozoneops.archive.catalogue import archived_rules, is_simulated, providers
 from ozoneops.archive.panels import read_panel
 from ozoneops.archive.readings import measured_spans
 from ozoneops.archive.stations import Site, active_sites, read_sites
 from ozoneops.errors import OzoneopsError, UsageError
+from ozoneops.files import replacing
 from ozoneops.forecast.papers.seasons import SEASONS
 from ozoneops.forecast.papers.view import STAND_IN_DAYS
 from ozoneops.progress import Progress, silently
+from ozoneops.rules import RULES
 from ozoneops.service.loading import AFTER_ALL, load_folder
 from ozoneops.service.workers import workers
 from ozoneops.sources.credits import credits_for
@@ -69,12 +71,13 @@ def run_study(archive: Archive, plan: Plan, progress: Progress = silently) -> li
     if not records:
         raise OzoneopsError("no station has measured ozone in those days and seasons")
     plan.out.mkdir(parents=True, exist_ok=True)
+    rules = RULES | {rule.name: rule for rule in archived_rules(archive)}
     with workers(plan.dask, plan.jobs):
-        sections = study.run(records, plan.options, progress)
+        sections = study.run(records, replace(plan.options, rules=tuple(rules.values())), progress)
     if not any(section.tables for section in sections):
         reasons = (item for item in sections[0].items if isinstance(item, str))
         raise OzoneopsError(
-            f"no station has what this study needs. {sections[0].station}: {' '.join(reasons)}"
+            f"no station has what this study needs. {sections[0].station!r}: {' '.join(reasons)}"
         )
     studied = {record.station for record in records}
     sections += [
@@ -82,10 +85,11 @@ def run_study(archive: Archive, plan: Plan, progress: Progress = silently) -> li
         for site in sites
         if site.station not in studied
     ]
-    credits = credits_for([*(site.source for site in sites), *all_origins(archive)])
-    texts = files(plan.name, study, sections, _scope(records, plan), credits)
+    scope = ("SIMULATED DATA. " if is_simulated(archive, sites) else "") + _scope(records, plan)
+    texts = files(plan.name, study, sections, scope, credits_for(providers(archive, sites)))
     for name, text in texts.items():
-        (plan.out / name).write_text(text, "utf-8", newline="")
+        with replacing(plan.out / name) as draft:
+            draft.write_text(text, "utf-8", newline="")
     return [plan.out / name for name in texts]
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from ozoneops.studies.findings import Chart
 
@@ -22,7 +23,7 @@ STYLE: Any = {
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
     "text.parse_math": False,  # a model's name may hold a dollar sign
-    "axes.prop_cycle": mpl.cycler(
+    "axes.prop_cycle": cycler(
         color=[*mpl.colormaps["tab20"](range(0, 20, 2)), *mpl.colormaps["tab20"](range(1, 20, 2))]
     ),
 }
@@ -61,7 +62,7 @@ def chart(
     return Chart(title, file.getvalue())
 
 
-def lines(frame: pd.DataFrame, label: str) -> Drawing:
+def lines(frame: pd.DataFrame, label: str, *, joined: bool = True) -> Drawing:
     """A line for each column, over the index."""
 
     def draw(axes: Axes) -> None:
@@ -69,7 +70,13 @@ def lines(frame: pd.DataFrame, label: str) -> Drawing:
             style: dict[str, Any] = (
                 {"color": "black", "linewidth": 1.6} if name == OBSERVED else {"linewidth": 1.1}
             )
-            axes.plot(values, label=name, marker="." if len(frame) < 50 else "", **style)
+            axes.plot(
+                values,
+                label=name,
+                marker="." if len(frame) < 50 else "",
+                linestyle="-" if joined else "",
+                **style,
+            )
         if isinstance(frame.index, pd.DatetimeIndex):
             axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
         axes.set(xlabel=frame.index.name or "", ylabel=label)
@@ -84,7 +91,7 @@ def bars(frame: pd.DataFrame, label: str) -> Drawing:
         width, places = 0.8 / frame.shape[1], np.arange(len(frame))
         for column, (name, values) in enumerate(frame.items()):
             axes.bar(places - 0.4 + (column + 0.5) * width, values, width, label=name)
-        axes.set_xticks(places, frame.index, rotation=90 if len(frame) > 24 else 0)
+        axes.set_xticks(places, frame.index, fontsize=7.5 if len(frame) > 12 else None)
         axes.set(xlabel=frame.index.name or "", ylabel=label)
         axes.grid(False, axis="x")
 
@@ -101,6 +108,7 @@ def boxes(values: pd.Series, groups: Sequence | pd.Index, xlabel: str, label: st
             showmeans=True,
             meanprops={"markersize": 3},
         )
+        axes.tick_params("x", labelsize=7.5)
         axes.set(xlabel=xlabel, ylabel=label)
         axes.grid(False, axis="x")
 

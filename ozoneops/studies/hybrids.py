@@ -11,7 +11,7 @@ from statsmodels.tsa.stattools import adfuller
 from ozoneops.forecast.papers.autoregression import Doubles
 from ozoneops.forecast.papers.chained_equations import fit_equations
 from ozoneops.forecast.papers.decomposition import LOG_SHIFT_UGM3, PARTS, from_log, stl, to_log
-from ozoneops.studies.charts import OBSERVED, bars, chart, lines, scatter
+from ozoneops.studies.charts import OBSERVED, chart, lines, scatter
 from ozoneops.studies.findings import Chart, Options, Study, Table, each_station
 from ozoneops.studies.formulas import lima_scores
 from ozoneops.studies.record import Record
@@ -108,7 +108,7 @@ def _compare(
     note = "They are picked on the hours they are scored on, as in the paper, which flatters them a little."
     yield Table("best", "The best four of each kind, and the baselines (Tables 4 and 6)", best, note)
     rmse = scores[scores.decomposition != "none"].pivot_table("RMSE", "model", "decomposition", sort=False)
-    yield chart("RMSE of the 27 hybrids (Figure 4)", {"": bars(rmse, "µg/m³")})
+    yield chart("RMSE of the 27 hybrids (Figure 4)", {"": lines(rmse, "µg/m³", joined=False)})
     for way, forecasts in hybrids.items():
         leaders = list(best.model[best.decomposition == way])
         matrix = diebold_mariano_matrix(forecasts.join(baselines), observed)

@@ -40,14 +40,12 @@ def files(
     return {f"{name}.html": page} | {file: _csv(pd.concat(own)) for file, own in frames.items()}
 
 
-def cell(value: Any, column: pd.Series) -> str:
-    """A column's numbers share their decimals: three for correlations and p-values, none for thousands."""
+def cell(value: Any) -> str:
     if isinstance(value, str | Integral):
         return str(value)
     if pd.isna(value):
         return ""
-    largest = column.abs().max()
-    return f"{value:z,.{3 if largest <= 1 else 2 if largest < 100 else 1 if largest < 1000 else 0}f}"
+    return f"{value:z,.{3 if abs(value) <= 1 else 2 if abs(value) < 1000 else 0}f}"
 
 
 def _csv(frame: pd.DataFrame) -> str:

@@ -31,7 +31,7 @@ class Record:
 
     @property
     def title(self) -> str:
-        return self.name if self.name in self.station else f"{self.name} ({self.station})"
+        return self.name if self.station in self.name else f"{self.name} ({self.station})"
 
     @cached_property
     def view(self) -> View:

@@ -93,7 +93,7 @@ def _searches(
         yield "No threshold leaves two regimes with enough hours, both early and late in the record."
         return
     runs = pd.DataFrame(_describe(run, model, x, y, last) for run, model in models.items())
-    note = "The scores are those of the last quarter, on which the search chose and the nets stopped early."
+    note = "Scored on the last quarter, which the search saw: it counts in fitness and stops the nets."
     yield Table("runs", "The fittest model of each run (Table 1)", runs, note)
     forecasts = _rivals(blind, x[~last], y[~last], has, validation_days(hour[~last]), x[last])
     unseen = [
@@ -123,7 +123,7 @@ def _describe(run: int, model: RegimeModel, x: Floats, y: Floats, last: Bits) ->
     for side, word in enumerate(("below", "above")):
         size, hidden, _, inputs = model.nets.shape(side)
         row |= {
-            f"inputs {word}": ", ".join(np.array(INPUTS)[list(inputs)]),
+            f"inputs {word}": "all" if all(inputs) else ", ".join(np.array(INPUTS)[list(inputs)]),
             f"activation {word}": hidden,
             f"size {word}": size,
         }
@@ -163,8 +163,9 @@ STUDY = Study(
         "wind speed (WS) and 1/WS. A threshold on one input says which net. This describes ozone; it is no "
         "forecast.",
         "A genetic algorithm finds the threshold and each net's inputs, activation and size. Nets train on "
-        "the first 75% of the hours, and the fittest is the one with the least error on the last 25%. "
-        "Where runs disagree on the threshold but score alike, the data holds no one clear threshold.",
+        "the first 75% of the hours and stop early on the last 25%. Fitness is the RMSE over both parts, "
+        "weighted alike. Where runs disagree on the threshold but score alike, the data holds no one clear "
+        "threshold.",
         "A response surface shows one net over two variables, with the others at that regime's medians. It "
         "is drawn only in cells with at least 3 hours of data, for the best run of each threshold "
         "variable.",

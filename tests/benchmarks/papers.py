@@ -3,7 +3,8 @@
     python -m tests.benchmarks.papers ../shared/data/zurich
 
 Both train the same nets on the same rows, on one thread. MLPRegressor has only two of the four
-activations, so the generation is drawn with those. Times are CPU times.
+activations, so the generation is drawn with those. It uses L-BFGS, its fastest solver at this size,
+with as many steps. Times are CPU times, the median of three.
 """
 
 import sys
@@ -16,19 +17,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
-from ozoneops.archive.panels import read_panel
-from ozoneops.archive.readings import measured_spans
-from ozoneops.archive.stations import active_sites
 from ozoneops.columns import OZONE
 from ozoneops.forecast.papers import genetic, regimes
-from ozoneops.service.loading import AFTER_ALL
-from ozoneops.service.study import folder_archive
+from ozoneops.service.loading import folder_panel
 from ozoneops.studies.regimes import EFFORT
-
-RIVALS = {
-    "L-BFGS, as many steps": {"solver": "lbfgs", "max_iter": EFFORT.steps},
-    "Adam, early stopping": {"solver": "adam", "early_stopping": True, "learning_rate_init": 0.01},
-}
 
 
 def generation(trials, has):
@@ -43,33 +35,37 @@ def generation(trials, has):
     return individuals
 
 
-def looped(trials, individuals, options):
+def batched(trials, individuals):
+    trials.tried.clear()
+    return trials.rmse(individuals)
+
+
+def looped(trials, individuals):
     x, y = (trials.x - trials.x.mean(0)) / trials.x.std(0), (trials.y - trials.y.mean()) / trials.y.std()
 
     def squares(regime):
         rows, inputs = trials.rows(regime)[0], x[:, regime.shape.inputs]
         net = MLPRegressor(
-            hidden_layer_sizes=[regime.shape.size], activation=regime.shape.hidden, random_state=0, **options
+            hidden_layer_sizes=[regime.shape.size],
+            activation=regime.shape.hidden,
+            solver="lbfgs",
+            max_iter=EFFORT.steps,
+            random_state=0,
         )
-        own = trials.validating & ((trials.x[:, regime.variable] > regime.threshold) == regime.above)
+        own = trials.judged[(trials.x[trials.judged, regime.variable] > regime.threshold) == regime.above]
         return np.sum((net.fit(inputs[rows], y[rows]).predict(inputs[own]) - y[own]) ** 2)
 
-    return trials.y.std() * np.sqrt(
-        [sum(map(squares, pair)) / trials.validating.sum() for pair in individuals]
-    )
+    return trials.y.std() * np.sqrt([sum(map(squares, pair)) / len(trials.judged) for pair in individuals])
 
 
-def timed(name, work, *arguments):
+def timed(work, *arguments):
     start = time.process_time()
     rmse = work(*arguments)
-    seconds = time.process_time() - start
-    print(f"{name:36}{seconds:6.2f} s   validation RMSE: mean {rmse.mean():.2f}, best {rmse.min():.2f}")
+    return time.process_time() - start, rmse.mean(), rmse.min()
 
 
 def main(folder):
-    with folder_archive(Path(folder)) as archive:
-        site = active_sites(archive)[0]
-        panel = read_panel(archive, [site], measured_spans(archive)[site.id], AFTER_ALL)
+    panel = folder_panel(Path(folder))
     x = regimes.inputs({label: panel.latest(name)[0] for label, name in regimes.QUANTITIES.items()})
     y = panel.latest(OZONE)[0]
     has, complete = regimes.usable(x, y)
@@ -77,9 +73,9 @@ def main(folder):
     individuals = generation(trials, has)
     warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
-        timed("one batch", trials.rmse, individuals)
-        for name, options in RIVALS.items():
-            timed(f"MLPRegressor, {name}", looped, trials, individuals, options)
+        for name, work in {"one batch": batched, "MLPRegressor loop": looped}.items():
+            seconds, mean, best = sorted(timed(work, trials, individuals) for _ in range(3))[1]
+            print(f"{name:18}{seconds:6.2f} s   RMSE: mean {mean:.2f}, best {best:.2f}")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from ozoneops.forecast.papers.station_fits import (
     fit_each,
     predict_all,
     search_is_due,
+    searched,
     validation_days,
 )
 from ozoneops.forecast.papers.view import View
@@ -50,20 +51,11 @@ class SeasonalNets:
 
     def _fit_season(self, earlier: Fit | None, rows: Rows, own: NDArray[np.bool_], now: int) -> Fit:
         x, y, validating = rows.x[own], rows.y[own], validation_days(rows.hour[own])
-        seasons = len(np.unique(season_of(rows.hour[own])))
-        if (
-            earlier
-            and not (earlier["seasons"][0] > seasons == 1)  # it had been borrowing, and now has its own rows
-            and not search_is_due(
-                earlier["searched_at"][0], earlier["searched_rows"][0], now, len(y), self.search_days
-            )
-        ):
-            return earlier | vars(refit(Nets.from_arrays(earlier), x, y, validating))
-        return vars(search_net(x, y, validating)) | {
-            "searched_at": [now],
-            "searched_rows": [len(y)],
-            "seasons": [seasons],
-        }
+        borrows = len(np.unique(season_of(rows.hour[own]))) > 1
+        has_come_into_its_own = earlier and earlier["borrows"][0] and not borrows
+        if earlier and not has_come_into_its_own and not search_is_due(earlier, now, y, self.search_days):
+            return earlier | vars(refit(Nets.from_arrays(earlier), x, y, validating)) | {"borrows": [borrows]}
+        return vars(search_net(x, y, validating)) | searched(now, y) | {"borrows": [borrows]}
 
     def _predict(self, fits: State, view: View) -> NDArray:
         x, season = predictors(view, self.predictor_count, view.weather), season_of(view.local_hour)

@@ -19,6 +19,7 @@ from ozoneops.forecast.papers.station_fits import (
     fit_each,
     predict_all,
     search_is_due,
+    searched,
     too_few,
     validation_days,
 )
@@ -60,9 +61,7 @@ class RegimeNets:
         if (
             previous
             and (previous["has"] == has).all()
-            and not search_is_due(
-                previous["searched_at"], previous["searched_rows"], now, len(y), self.search_days
-            )
+            and not search_is_due(previous, now, y, self.search_days)
         ):
             warm = RegimeModel(
                 int(previous["variable"]), float(previous["threshold"]), Nets.from_arrays(previous)
@@ -75,7 +74,7 @@ class RegimeNets:
             return "no threshold divides its hours into two regimes"
         model = model.refitted(x, y, validating)  # the search kept the newest quarter from training
         found = {"variable": model.variable, "threshold": np.float32(model.threshold), "has": has}
-        return vars(model.nets) | found | {"searched_at": now, "searched_rows": len(y)}
+        return vars(model.nets) | found | searched(now, y)
 
 
 def _quantities(view: View) -> dict[str, Floats]:

@@ -86,7 +86,7 @@ def _mutated(chromosomes: Bits, rng: np.random.Generator) -> Bits:
 
 @dataclass
 class Trials:
-    """Trains the nets that a search asks for, and remembers the squared validation error of each."""
+    """Trains the nets that a search asks for, and remembers the squared error of each."""
 
     x: Floats
     y: Floats
@@ -99,6 +99,7 @@ class Trials:
         # One order for all nets, so that like candidates get like samples.
         order = np.random.default_rng(self.seed).permutation(len(self.y))
         self.parts = order[~self.validating[order]], order[self.validating[order]]
+        self.judged = np.concatenate([self.parts[0][: len(self.parts[1])], self.parts[1]])
 
     def rows(self, regime: Regime) -> tuple[Ints, Ints] | None:
         """A bounded sample for training and one for early stopping, or None if a side is too rare."""
@@ -119,17 +120,17 @@ class Trials:
         return {regime: rows for regime in regimes if (rows := self.rows(regime)) is not None}
 
     def rmse(self, individuals: list[tuple[Regime, Regime]]) -> NDArray[np.float64]:
-        """Over all validation hours. The nets not yet tried are trained as one batch."""
+        """Over the validation hours and as many training hours. Nets not yet tried train as one batch."""
         new = {regime: np.inf for pair in individuals for regime in pair if regime not in self.tried}
         self.tried |= new
         if viable := self.viable(new):
             variable, threshold, above, _ = zip(*viable, strict=True)
-            x, y = self.x[self.validating], self.y[self.validating]
+            x, y = self.x[self.judged], self.y[self.judged]
             own = (x[:, variable] > np.array(threshold, np.float32)) == above
             squares = np.sum((self.train(viable).predict(x) - y) ** 2, axis=1, where=own.T)
             self.tried |= zip(viable, squares.tolist(), strict=True)
         sums = [self.tried[below] + self.tried[above] for below, above in individuals]
-        return np.sqrt(np.array(sums) / self.validating.sum())
+        return np.sqrt(np.array(sums) / len(self.judged))
 
 
 class Search:

@@ -19,7 +19,7 @@ PATIENCE = 1 / 3  # the share of its steps that a net may take without a lower v
 DECAY = 0.5  # the squared weights count as much as this many squared errors of typical size
 HEADROOM = 1.5  # no net gives more than this times the highest ozone that it was first trained on
 MARGIN = 0.1  # inputs are held within their training range, widened by this share at each end
-BLOCK = 2**17  # hidden values that are worked on at once, so that they stay in the cache
+BLOCK = 2**18  # hidden values that are worked on at once, so that they stay in the cache
 
 
 class Shape(NamedTuple):
@@ -67,15 +67,15 @@ class Nets:
         return type(self)(*(part[which] for part in vars(self).values()))
 
     def shape(self, net: int) -> Shape:
-        inner, outer = _layers(torch.tensor(self.weights[[net]] != 0), self.centre.shape[1] + 1)
+        inner, _ = _layers(torch.tensor(self.weights[[net]] != 0), self.centre.shape[1] + 1)
         inputs = tuple(inner[0, 0, :-1].tolist())
-        return Shape(int(outer[0, 0, :-1].sum()), str(self.hidden[net]), str(self.output[net]), inputs)
+        return Shape(int(self._sizes()[net]), str(self.hidden[net]), str(self.output[net]), inputs)
 
     def predict(self, x: Floats) -> Floats:
         """[net, row] from [net, row, input], or from [row, input] for all. NaN where an input is NaN."""
-        order = np.lexsort((self.output, self.hidden))
+        order = self._order()
         nets = self[order]
-        batch = _Batch(nets.hidden, nets.output, nets._scaled(x[order] if x.ndim == 3 else x))
+        batch = nets._batch(x[order] if x.ndim == 3 else x)
         ozone = batch.outputs(torch.from_numpy(nets.weights)).clamp(0, 1).numpy() * nets.ceiling[:, None]
         return ozone[np.argsort(order)]
 
@@ -89,40 +89,51 @@ class Nets:
         self, x: Floats, y: Floats, training: Sequence[Ints], validation: Sequence[Ints], steps: int
     ) -> Self:
         """Go on from the present weights, each net on its own rows, and keep the best by validation error."""
-        order = np.lexsort((self.output, self.hidden))
-        seen = x[_padded([np.concatenate(rows) for rows in zip(training, validation, strict=True)])[0]]
-        low, high = _extremes(seen)
+        order = self._order()
+        columns = np.ascontiguousarray(x.T)
+        seen = [columns.take(np.concatenate(rows), 1) for rows in zip(training, validation, strict=True)]
+        low, high = np.array([own.min(1) for own in seen]), np.array([own.max(1) for own in seen])
         nets = replace(self, low=low - MARGIN * (high - low), high=high + MARGIN * (high - low))[order]
         batches = (nets._lesson(x, y, [rows[net] for net in order]) for rows in (training, validation))
         weights, error = _train(torch.from_numpy(nets.weights), *batches, steps=steps)
         nets = replace(nets, weights=weights.numpy(), validation_mse=error.numpy() * nets.ceiling**2)
         return nets[np.argsort(order)]
 
-    def _scaled(self, x: Floats) -> Tensor:
-        """[net, input and 1, row]"""
+    def _order(self) -> Ints:
+        return np.lexsort((self._sizes(), self.output, self.hidden))
+
+    def _sizes(self) -> Ints:
+        _, outer = _layers(torch.tensor(self.weights), self.centre.shape[1] + 1)
+        return (outer[:, 0, :-1] != 0).sum(1).numpy()
+
+    def _batch(self, x: Floats) -> "_Batch":
         low, high, centre, spread = (
             torch.from_numpy(part)[..., None] for part in (self.low, self.high, self.centre, self.spread)
         )
         scaled = torch.ones(len(self), x.shape[-1] + 1, x.shape[-2])
         scaled[:, :-1] = torch.tensor(x).mT
         scaled[:, :-1].clamp_(low, high).sub_(centre).div_(spread)
-        return scaled
+        return _Batch(self.hidden, self.output, self._sizes(), scaled)
 
     def _lesson(self, x: Floats, y: Floats, rows: Sequence[Ints]) -> "_Lesson":
         index, real = _padded(rows)
         target, share = y[index] / self.ceiling[:, None], real / real.sum(1, keepdims=True)
         present = torch.from_numpy(self.weights != 0).float()
-        batch = _Batch(self.hidden, self.output, self._scaled(x[index]))
+        batch = self._batch(x.take(index, 0))
         return _Lesson(batch, torch.from_numpy(target).float(), torch.from_numpy(share).float(), present)
 
 
 @dataclass(frozen=True)
 class _Batch:
-    """Nets in the order of their activations, with their scaled inputs."""
+    """Nets in the order of their activations and sizes, with their scaled inputs."""
 
     hidden: NDArray[np.str_]
     output: NDArray[np.str_]
-    x: Tensor
+    size: Ints
+    x: Tensor  # [net, input and 1, row]
+
+    def keep(self, which: Tensor) -> "_Batch":
+        return _Batch(*(part[which.numpy()] for part in vars(self).values()))
 
     def passes(self, weights: Tensor) -> Iterator[tuple[slice, Tensor, Tensor, Tensor, Tensor]]:
         """By block of like nets: the hidden layer's values and slopes, then the output's."""
@@ -133,9 +144,10 @@ class _Batch:
             offset, gain = OUTPUT_OFFSET_AND_GAIN[self.output[first]]
             for start in range(first, last, most):
                 block = slice(start, min(start + most, last))
-                units, slopes = ACTIVATIONS[self.hidden[first]](torch.bmm(inner[block], self.x[block]))
+                size = self.size[block].max()
+                units, slopes = ACTIVATIONS[self.hidden[first]](torch.bmm(inner[block, :size], self.x[block]))
                 last_layer = outer[block]
-                total = torch.bmm(last_layer[..., :-1], units).add_(last_layer[..., -1:])
+                total = torch.bmm(last_layer[..., :size], units).add_(last_layer[..., -1:])
                 output, slope = ACTIVATIONS[self.output[first]](total.mul_(gain).add_(offset)[:, 0])
                 yield block, units, slopes, output, slope * gain
 
@@ -154,17 +166,14 @@ class _Lesson:
     present: Tensor
 
     def keep(self, which: Tensor) -> "_Lesson":
-        batch = _Batch(
-            self.batch.hidden[which.numpy()], self.batch.output[which.numpy()], self.batch.x[which]
-        )
-        return _Lesson(batch, self.target[which], self.share[which], self.present[which])
+        return _Lesson(self.batch.keep(which), self.target[which], self.share[which], self.present[which])
 
     def mse(self, weights: Tensor) -> Tensor:
         return ((self.batch.outputs(weights).clamp_(0, 1) - self.target).square_() * self.share).sum(1)
 
     def loss_and_gradient(self, weights: Tensor) -> tuple[Tensor, Tensor]:
         """Back-propagation by hand: autograd's bookkeeping would cost more than nets this small."""
-        loss, gradient = torch.empty(len(weights)), torch.empty_like(weights)
+        loss, gradient = torch.empty(len(weights)), torch.zeros_like(weights)
         _, outer = _layers(weights, self.batch.x.shape[1])
         inner_gradient, outer_gradient = _layers(gradient, self.batch.x.shape[1])
         for block, units, slopes, output, slope in self.batch.passes(weights):
@@ -172,9 +181,10 @@ class _Lesson:
             weighted = error * self.share[block]
             loss[block] = (weighted * error).sum(1)
             pull = weighted.mul_(slope)[:, None]
-            outer_gradient[block, :, :-1] = torch.bmm(pull, units.mT)
+            size = units.shape[1]
+            outer_gradient[block, :, :size] = torch.bmm(pull, units.mT)
             outer_gradient[block, :, -1] = pull.sum(2)
-            inner_gradient[block] = torch.bmm(
+            inner_gradient[block, :size] = torch.bmm(
                 torch.mul(slopes.expand_as(units), pull), self.batch.x[block].mT
             )
         inner_gradient *= outer[..., :-1].mT
@@ -211,11 +221,6 @@ def _layers(weights: Tensor, width: int) -> tuple[Tensor, Tensor]:
 
 def _with_bias(present: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return np.pad(present, [(0, 0), (0, 1)], constant_values=True)
-
-
-def _extremes(x: Floats) -> tuple[Floats, Floats]:
-    rows = torch.from_numpy(x)
-    return rows.amin(1).numpy(), rows.amax(1).numpy()
 
 
 def _padded(rows: Sequence[Ints]) -> tuple[Ints, NDArray[np.bool_]]:

@@ -56,12 +56,18 @@ def absences(state: State) -> dict[str, str]:
 
 def validation_days(hour: Ints) -> NDArray[np.bool_]:
     """Every fifth day, and always the same ones, so that a warm net has not been trained on them."""
-    return hour // 24 % 5 == 0
+    days = hour // 24 % 5 == 0
+    return days if 0 < days.mean() < 0.5 else hour % 5 == 0  # a record that was itself kept one day in five
 
 
-def search_is_due(searched_at: int, searched_rows: int, now: int, rows: int, search_days: int) -> bool:
-    """A young station does not wait: its nets are chosen again whenever its record has doubled."""
-    return now - searched_at >= search_days * DAY or rows >= 2 * searched_rows
+def searched(now: int, y: Floats) -> Fit:
+    return {"searched_at": [now], "searched_rows": [len(y)]}
+
+
+def search_is_due(fit: Fit, now: int, y: Floats, search_days: int) -> bool:
+    """Early too, when a young station's record has doubled or its ozone has outgrown the nets' range."""
+    outgrown = len(y) >= 2 * fit["searched_rows"][0] or y.max() > fit["ceiling"][0]
+    return outgrown or now - fit["searched_at"][0] >= search_days * DAY
 
 
 def _by_station(state: State) -> dict[str, Fit]:

@@ -174,3 +174,10 @@ def test_a_season_that_gains_its_own_rows_gets_its_own_net():
     first = member.fit(made_panel(inputs, start=start, day=40), 24, None)
     second = member.fit(made_panel(inputs, start=start), 24, first)
     assert (second["searched_at"] > first["searched_at"]).tolist() == [[False, False, False, True]]
+
+
+def test_ozone_beyond_the_nets_range_brings_a_new_search():
+    inputs = made_inputs(DAYS, stations=1)
+    inputs["o3_ugm3"][:, -48:] *= 3
+    panel = made_panel(inputs)
+    assert (extra_member("ann3").fit(panel, 24, fitted("ann3"))["ceiling"] > inputs["o3_ugm3"].max()).all()

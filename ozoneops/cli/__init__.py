@@ -27,6 +27,7 @@ COMMANDS = {
     "flag": "flag:flag",
     "rename": "rename:rename",
     "restore": "restore:restore",
+    "rewind": "restore:rewind",
     "backtest": "backtest:backtest",
     "study": "study:study",
 }

@@ -138,7 +138,7 @@ def test_a_dask_cluster_gives_the_same_forecasts_as_one_process(tables, tmp_path
 @pytest.fixture
 def short(tables, tmp_path):
     """Two days of observations alone, from which nothing can be fitted."""
-    observations = tables["observations"].query("'2025-07-09' <= time < '2025-07-11 06:00'")
+    observations = tables["observations"].query("'2025-07-09T00:00Z' <= time < '2025-07-11T06:00Z'")
     return write(tmp_path / "short", {"stations": tables["stations"], "observations": observations})
 
 

@@ -23,7 +23,7 @@ def absorb(archive: Archive, site: Site, double: Site, leftovers_id: str) -> Non
             numbers,
         )
         for table, columns in columns_by_table(archive).items():
-            if "station_id" in columns and table != "earlier_readings":
+            if "station_id" in columns and table not in ("earlier_readings", "fetched_spans"):
                 run(f"UPDATE OR IGNORE {table} SET station_id = :site WHERE station_id = :double", numbers)
         run(
             """UPDATE earlier_readings SET station_id = :site WHERE station_id = :double

@@ -57,6 +57,8 @@ def rewind(archive: Archive, now: int) -> int:
             "REPLACE INTO changed_days SELECT station_id, hour / 24 FROM readings WHERE hour >= :hour",
             times,
         )
+        run("DELETE FROM fetched_spans WHERE first_hour >= :hour", times)
+        run("UPDATE fetched_spans SET stop_hour = :hour WHERE stop_hour > :hour", times)
         for table in ("readings", "earlier_readings"):
             run(f"UPDATE {table} SET flag = 'future' WHERE hour >= :hour", times)
         for table in columns.keys() - {"runs"}:

@@ -33,7 +33,7 @@ class Problem(NamedTuple):
 def problems(archive: Archive, config: Config, now: datetime) -> list[Problem]:
     at = to_seconds(now)
     with archive.snapshot():
-        sources = sources_in_use(archive, config, at)
+        sources = sources_in_use(archive, config)
         found = [
             *_overdue_forecast(archive, config, at),
             *_failing_jobs(archive, any(source.failures for source in sources.values())),
@@ -49,17 +49,12 @@ def problems(archive: Archive, config: Config, now: datetime) -> list[Problem]:
     return found
 
 
-def sources_in_use(archive: Archive, config: Config, at: int) -> dict[str, Attempts]:
-    """The providers that were tried in the last day, but for those that the configuration has dropped."""
+def sources_in_use(archive: Archive, config: Config) -> dict[str, Attempts]:
+    """How the providers fared, but for those that the configuration has dropped."""
     used = {station.source.kind for station in config.stations} | {config.weather.source.kind}
     used |= {config.cams.source.kind, *(["open-meteo"] if config.cams.source.kind == "ads" else [])}
     dropped = {*NETWORKS, "folder", "open-meteo", "ads"} - used
-    return {
-        name: tried
-        for name, tried in read_attempts(archive, "source").items()
-        if not any(name.startswith(kind) for kind in dropped)
-        and not (tried.failures and (tried.attempted_at or 0) < at - 24 * HOUR)
-    }
+    return {name: tried for name, tried in read_attempts(archive, "source").items() if name not in dropped}
 
 
 def _overdue_forecast(archive: Archive, config: Config, at: int) -> Iterator[Problem]:
@@ -120,7 +115,7 @@ def _missing_data(
 
 
 def _failing_source(name: str, tried: Attempts, silent: list[Site]) -> Problem:
-    summary = f"The source {name} fails: {tried.message}" + (f" (silent: {_some(silent)})" if silent else "")
+    summary = f"Trouble with {name}: {tried.message}" + (f" (silent: {_some(silent)})" if silent else "")
     return Problem(f"source:{name}", summary, tried.failing_since)
 
 

@@ -41,7 +41,7 @@ def read_status(archive: Archive, config: Config, now: datetime) -> Status:
             "jobs": [{"job": job, **_tried(jobs.get(job, Attempts()))} for job in JOBS],
             "sources": [
                 {"source": name, **_tried(tried), "data_at": _newest_of(name, stations)}
-                for name, tried in sources_in_use(archive, config, at).items()
+                for name, tried in sources_in_use(archive, config).items()
             ],
             "stations": stations,
             "history": history_progress(archive, config),

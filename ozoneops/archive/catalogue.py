@@ -35,6 +35,10 @@ def is_backtest(archive: Archive) -> bool:
     return read_memo(archive, "backtest") is not None
 
 
+def has_undated_runs(archive: Archive) -> bool:
+    return archive.value("SELECT 1 FROM runs WHERE available_at = 0") is not None
+
+
 def providers(archive: Archive, sites: Iterable[Site]) -> set[str]:
     """The stations' sources and the origins of runs, for `sources.credits`."""
     origins = archive.connection.execute("SELECT DISTINCT origin FROM runs")

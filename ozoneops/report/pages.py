@@ -16,7 +16,7 @@ from ozoneops import __version__, air_index
 from ozoneops.archive.stations import Site
 from ozoneops.columns import P95
 from ozoneops.report import tables, wording
-from ozoneops.report.atlas import station_map
+from ozoneops.report.atlas import FEW_STATIONS, station_map
 from ozoneops.report.chart import Chart
 from ozoneops.report.outlook import LEAST_TOP_UGM3, Outlook, band_style, outlook_chart, sparkline
 from ozoneops.rules import Rule
@@ -105,6 +105,9 @@ def front_page(edition: Edition, scores: str) -> str:
         warned={rule: stations for rule, stations in warned.items() if stations},
         stale=[outlook for outlook in edition.outlooks if outlook.is_stale or not outlook.series],
         sparkline=lambda outlook: sparkline(outlook, top),
+        worst=outlook_chart(issued[0], edition.rules)
+        if issued and len(edition.outlooks) <= FEW_STATIONS
+        else None,
         map=station_map(edition.outlooks) if edition.outlooks else None,
         scores=Markup(scores),
     )

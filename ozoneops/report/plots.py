@@ -14,7 +14,7 @@ from ozoneops.verify.groups import SEASONS
 from ozoneops.windows import exceeds
 
 Rows = list[dict[str, Any]]
-FEWEST_IN_A_BIN = 10
+FEWEST_IN_A_BIN = 5
 SHADES = 7  # as in the style sheet
 
 
@@ -60,6 +60,7 @@ def taylor_diagram(rows: Rows, named: list[str]) -> Chart:
     turn = np.linspace(0, np.pi / 2, 40)
     for radius in (0.5, 1, reach):
         chart.line(radius * np.cos(turn), radius * np.sin(turn), "grid" if radius == 0.5 else "frame")
+    chart.line((0, 0, reach), (reach, 0, 0), "frame")
     chart.x_ticks((radius, f"{radius:g}") for radius in (0, 0.5, 1))
     for r in (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99):
         x, y = reach * r, reach * np.sqrt(1 - r * r)
@@ -102,6 +103,7 @@ def reliability_diagram(rows: Rows) -> Chart | None:
 
 def blend_weights(weights: dict[str, NDArray]) -> Chart | None:
     """From each member's share [lead]."""
+    weights = {name: weight for name, weight in weights.items() if weight.mean() >= 0.005}
     if not weights:
         return None
     total = np.maximum(sum(weights.values()), 1e-9)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ozoneops.air_index import whole
 from ozoneops.archive import Archive
-from ozoneops.archive.catalogue import archived_rules, longest_horizon
+from ozoneops.archive.catalogue import archived_rules, has_undated_runs, is_backtest, longest_horizon
 from ozoneops.archive.pairs import read_measured, whole_offsets
 from ozoneops.archive.stations import Site
 from ozoneops.archive.sums import LEADS, models_by_slot
@@ -39,6 +39,7 @@ class Scores:
     league: list[Row]
     span: str = ""
     rival: Row | None = None  # the league's row of CAMS, or else of persistence
+    flattered: bool = False
     fair: list[Row] = field(default_factory=list)
     tables: dict[str, list[Row]] = field(default_factory=dict)
     charts: dict[str, Chart | None] = field(default_factory=dict)
@@ -72,6 +73,7 @@ def _scores(archive: Archive, sites: list[Site], now: int, in_detail: bool = Tru
     league = {row["model"]: row for row in scores.league}
     cams = main_cams(list(league))
     scores.span, scores.rival = _span(chosen.hours[0], chosen.hours[-1]), league.get(cams or "persistence")
+    scores.flattered = is_backtest(archive) and has_undated_runs(archive)
     if in_detail:
         named = [name for name in (ISSUED, cams, "persistence") if name and name in league]
         details = _Details(archive, replace(chosen, models=tuple(named)), cams)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ozoneops import geography
 from ozoneops.archive import Archive
 from ozoneops.archive.fits import request_refit
+from ozoneops.archive.flags import read_flags, read_ozone
 from ozoneops.archive.readings import (
-    FUTURE,
     KEY,
     Ruling,
     add_ruling,
@@ -18,8 +18,7 @@ from ozoneops.archive.readings import (
     read_rulings,
     write_flags,
 )
-from ozoneops.archive.stations import Site, read_sites
-from ozoneops.archive.tidy import positions_of
+from ozoneops.archive.stations import read_sites
 from ozoneops.columns import OZONE
 from ozoneops.progress import Progress, silently
 from ozoneops.sources import quality
@@ -63,45 +62,42 @@ def review_readings(
         judged = affected[group]
         loaded = np.union1d(judged, near[judged][near[judged] >= 0])
         local = np.where(np.isin(near[loaded], loaded), np.searchsorted(loaded, near[loaded]), -1)
-        rows = _verdicts(archive, [sites[at] for at in loaded], local, hours)
-        rows = rows[rows.station_id.isin([sites[at].id for at in judged])]
-        flagged += _write_verdicts(archive, rows, added, to_seconds(now))
+        rows = _verdicts(archive, [sites[at].id for at in loaded], local, np.isin(loaded, judged), hours)
+        if rows is not None:
+            flagged += _write_verdicts(archive, rows, added, to_seconds(now))
         done += len(group)
         progress("Checking stations", done, len(affected))
     return flagged
 
 
-def _verdicts(archive: Archive, sites: list[Site], near: NDArray[np.int64], hours: range) -> pd.DataFrame:
-    """The readings in `hours` on which quality control, the operator or the archive has any flag."""
+def _verdicts(
+    archive: Archive, ids: list[int], near: NDArray[np.int64], judged: NDArray[np.bool_], hours: range
+) -> pd.DataFrame | None:
+    """The `judged` stations' readings on which quality control, the operator or the archive has a flag."""
     context = range(hours.start - quality.CONTEXT_HOURS, hours.stop + quality.CONTEXT_HOURS)
-    rows = read_readings(archive, [site.id for site in sites], context, [OZONE])
-    rows = rows[rows[OZONE].notna() & (rows.flag != FUTURE)]
-    cell = positions_of(sites, rows.station_id.to_numpy()), rows.hour.to_numpy() - context.start
-    ozone = np.full((len(sites), len(context)), np.nan, np.float32)
-    ozone[cell] = rows[OZONE]
+    ozone, flagged = read_ozone(archive, ids, context)
     verdicts = quality.review(ozone, near)
     flags = np.array([flag or "" for flag in (*quality.FLAGS, OPERATOR)], object)
-    at_once, final = verdicts.at_once[cell], verdicts.final[cell]
+    at_once, final = verdicts.at_once, verdicts.final
     for ruling in read_rulings(archive, hours):
-        ruled = (rows.station_id == ruling.station_id) & rows.hour.between(
-            ruling.first_hour, ruling.last_hour
-        )
-        at_once[ruled] = final[ruled] = len(flags) - 1 if ruling.excluded else 0
-    wanted = ((at_once > 0) | (final > 0) | rows.flag.notna()) & rows.hour.between(
-        hours.start, hours.stop - 1
-    )
-    return rows[wanted].assign(
-        flag=rows.flag[wanted].fillna(""),
+        if ruling.station_id in ids:
+            span = slice(max(0, ruling.first_hour - context.start), ruling.last_hour + 1 - context.start)
+            ruled = ids.index(ruling.station_id), span
+            at_once[ruled] = final[ruled] = len(flags) - 1 if ruling.excluded else 0
+    wanted = ((at_once > 0) | (final > 0) | flagged) & ~np.isnan(ozone) & judged[:, None]
+    wanted[:, : quality.CONTEXT_HOURS] = wanted[:, -quality.CONTEXT_HOURS :] = False
+    if not wanted.any():
+        return None
+    station, hour = np.nonzero(wanted)
+    return read_flags(archive, np.take(ids, station), hour + context.start).assign(
         at_once=flags[at_once[wanted]],
         final=flags[final[wanted]],
-        settled_after=verdicts.settled_after_hours[cell][wanted].astype(np.int64) * HOUR,
+        settled_after=verdicts.settled_after_hours[wanted].astype(np.int64) * HOUR,
     )
 
 
 def _write_verdicts(archive: Archive, rows: pd.DataFrame, added: pd.DataFrame, now: int) -> int:
     """Loaded history gets its flags from when they could have been known; the rest from now."""
-    if rows.empty:
-        return 0
     fresh = np.isin(rows.station_id * 2**32 + rows.hour, added.station_id * 2**32 + added.hour)
     held = rows.at_once.where(fresh, rows.flag)
     settled_at = np.where(fresh, np.minimum(rows.available_at + rows.settled_after, now), now)

@@ -20,7 +20,7 @@ from ozoneops.sources.tables.files import read_bytes, sheets_of
 from ozoneops.sources.tables.grid import TOP_ROWS, Grid
 from ozoneops.sources.tables.numbers import read_numbers
 from ozoneops.sources.tables.options import Options
-from ozoneops.sources.tables.sheet import CellError, Floats, Ints, distinct, some, words
+from ozoneops.sources.tables.sheet import CellError, Floats, Ints, distinct, plain, some, words
 from ozoneops.sources.tables.sites import station_name
 from ozoneops.sources.tables.stamps import read_stamps
 from ozoneops.sources.tables.table import frame_of, no_rows, read_table
@@ -158,9 +158,9 @@ def _read_ahead(path: Path, required: list[str], stations: Sequence[Station] | N
         frame = frame_of(*_labels(grid, columns["station"], rows), seconds[rows].astype(np.int64), values)
         if "model" in required:
             names, position = _labels(grid, columns["model"], rows)
-            frame["model"] = pd.array([name.lower().removeprefix(CAMS) for name in names], "str").take(
-                position
-            )
+            frame["model"] = pd.array(
+                [plain(name).rstrip(".").removeprefix(CAMS) for name in names], "str"
+            ).take(position)
         for name in (name for name in _ARRIVALS if name in columns):
             frame[name] = pd.to_datetime(_arrivals(grid, columns[name], rows), unit="s", utc=True)
     return _of_stations(frame, stations, path)

@@ -20,6 +20,8 @@ from ozoneops.sources.tables.sheet import Sheet, check_cells
 MOST_BYTES = 1_000_000_000
 MOST_MEMBERS = 5000
 GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+# Among all encodings, a table of figures with one accented name is often taken for Korean or Baltic.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
 _DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, pa.ArrowException)
 
@@ -58,10 +60,10 @@ def sheets_of(data: bytes, origin: str, *, nested: bool = False) -> Iterator[She
             yield from _workbook(data, origin)
         elif data.startswith(ZIP):
             yield from _zipped(data, origin, nested)
-        elif (text := from_bytes(data).best()) is not None:
+        elif (text := from_bytes(data, threshold=1, cp_isolation=ENCODINGS).best()) is not None:
             yield split_text(text.output(), origin)
         else:
-            raise OzoneopsError(f"{origin}: not CSV, Excel or Parquet, nor a gzip or zip of one")
+            raise OzoneopsError(f"{origin}: not Excel, Parquet or CSV; if it is text, save it as UTF-8")
     except _DAMAGED as error:
         raise _damaged(origin, error) from None
 

@@ -18,6 +18,8 @@ from ozoneops.sources.tables.stamps import is_date, is_date_number
 TOP_ROWS = 200  # the table must start within these
 SAMPLE_ROWS = 8
 
+_YEAR = re.compile(r"(19|20)\d\d([.,]0+)?")
+
 Row = list[str]
 
 
@@ -109,7 +111,8 @@ def _start_without_dates(top: list[Row], origin: str) -> int:
     """Where times are split over columns or are plain numbers, or the first values are all missing."""
     for at, row in enumerate(top):
         if all(any(map(part.fullmatch, map(words, row))) for part in (known.YEAR, known.MONTH, known.DAY)):
-            return at + 1 + _is_units(top[at + 1] if at + 1 < len(top) else [])
+            years = (later for later in range(at + 1, len(top)) if any(map(_YEAR.fullmatch, top[later])))
+            return next(years, at + 1)
     filled = [at for at, row in enumerate(top) if any(row)]
     dated = {at for at in filled if _has_date(top[at]) or _has_date_number(top[at])}
     for at, following in zip(filled[1:], [*filled[2:], *filled[-1:]], strict=False):

@@ -167,11 +167,8 @@ def _unexplained(layout: Layout) -> list[int]:
     roles |= {*grid.called(known.LATITUDE), *grid.called(known.LONGITUDE)}
 
     def is_prose(column: int) -> bool:
-        prose = [
-            cell
-            for cell in grid.examples(column)
-            if re.search(r"\d", cell) and re.search("[a-z]", cell, re.I)
-        ]
+        cells = map(plain, grid.examples(column))
+        prose = [cell for cell in cells if re.search(r"\d", cell) and not NUMBER.fullmatch(cell)]
         return 2 * len(prose) > len(grid.sample)
 
     return [at for at in range(len(grid.names)) if at not in roles and not is_prose(at)]

@@ -23,6 +23,7 @@ def read_numbers(cells: pa.Array, missing: Collection[str] = (), *, compass: boo
     except pa.ArrowInvalid:
         position, texts = distinct(cells)
         texts = ["" if text in missing else text for text in map(plain, texts)]
+        texts = [text.rstrip(" %°") for text in texts]
         try:
             numbers = _written([COMPASS.get(text, text) for text in texts] if compass else texts)[position]
         except CellError as error:
@@ -58,8 +59,10 @@ def _number(text: str, decimal_marks: set[str]) -> float:
         return float(text.replace(",", "."))
     if grouped := _GROUPED.fullmatch(text):
         return float(text.replace(grouped["mark"], "").replace(",", "."))
+    if negative := re.fullmatch(r"\(([\d.,]+)\)|([\d.,]+)-", text):
+        return -_number(negative[1] or negative[2], decimal_marks)
     if text.startswith("<") and NUMBER.fullmatch(limit := text[1:].strip()):
         return _number(limit, decimal_marks) / 2  # the usual stand-in for "below the detection limit"
     if re.search(r"\d", text) and not text.startswith(("#", "err:")):
-        raise ValueError(f"{text[:60]!r} is not a number; correct it, or import with --missing to skip it")
+        raise ValueError(f"{text[:60]!r} is not a number; correct it, or empty the cell")
     return np.nan

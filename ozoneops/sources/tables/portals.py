@@ -35,8 +35,9 @@ EEA_POLLUTANTS = {"7": OZONE, "8": "no2_ugm3", "38": "no_ugm3"}
 _EEA = _cells("samplingpoint", "pollutant", "start", "end", "validity")
 _EEA_EXCEPTIONS = "|".join(country.lower() for country, _ in EEA_OTHER_ZONES)
 
+TIDY = Portal("tidy", _cells("station", "time", "o3 ugm3"), stamp="start")
 PORTALS = (
-    Portal("tidy", _cells("station", "time", "o3 ugm3"), stamp="start"),
+    TIDY,
     Portal(
         "GIOŚ yearly workbook",
         (r"(^|\|)(1|24)g\|((1|24)g|$)|\|(1|24)g$",),

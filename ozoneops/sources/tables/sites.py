@@ -8,7 +8,7 @@ import numpy as np
 
 from ozoneops.sources.tables import vocabulary as known
 from ozoneops.sources.tables.grid import Grid
-from ozoneops.sources.tables.sheet import Ints, distinct, words
+from ozoneops.sources.tables.sheet import Ints, distinct, plain, words
 from ozoneops.spreadsheet import from_text
 
 _NO_STATION = re.compile(
@@ -26,7 +26,7 @@ class Place:
 
 
 def station_name(cell: str) -> str:
-    return from_text(unicodedata.normalize("NFC", cell).strip().strip("\0"))
+    return from_text(unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\0"))
 
 
 def title_as_station(title: str) -> str:
@@ -50,10 +50,16 @@ def place_of_column(grid: Grid, column: int) -> Place:
     return _place(aliases, degrees + _degrees_in_row(grid, len(grid.below)))
 
 
-def stations_of_rows(grid: Grid, columns: list[int]) -> tuple[Ints, list[str], dict[str, Place]]:
-    """Each row's position among the names, and what the first row of each says about it."""
+def stations_of_rows(grid: Grid, columns: list[int], exact: bool) -> tuple[Ints, list[str], dict[str, Place]]:
+    """Each row's position among the names, and what the first row of each says about it.
+
+    Unless names are `exact`, those that differ only in letter case take the most frequent spelling.
+    """
     position, cells = distinct(grid.cells(columns[0]))
     names = [station_name(cell) for cell in cells]
+    if not exact:
+        usual = {plain(names[at]).rstrip("."): names[at] for at in np.bincount(position).argsort()}
+        names = [usual[plain(name).rstrip(".")] for name in names]
     same: dict[str, int] = {}
     merged = np.array([same.setdefault(name, len(same)) for name in names], np.int64)
     places = {}

@@ -13,6 +13,7 @@ from ozoneops.sources.tables.clocks import Clock, read_clock
 from ozoneops.sources.tables.grid import NothingToReadError, find_grid
 from ozoneops.sources.tables.layout import Layout, Measure, find_layout
 from ozoneops.sources.tables.options import Options
+from ozoneops.sources.tables.portals import TIDY
 from ozoneops.sources.tables.sheet import CellError, Floats, Ints, Sheet, some
 from ozoneops.sources.tables.sites import Place, place_of_column, station_name, stations_of_rows
 from ozoneops.sources.tables.time_columns import check_unstamped, time_texts
@@ -88,7 +89,7 @@ def _no_ozone(layout: Layout) -> NothingToReadError:
     if holds := list(dict.fromkeys(filter(None, layout.holds))):
         return NothingToReadError(f"{grid.sheet.origin}: has no ozone; it holds {some(holds)}")
     if layout.portal.heading:
-        return NothingToReadError(f"{grid.sheet.origin}: has no hourly ozone; download the hourly (1g) file")
+        return NothingToReadError(f"{grid.sheet.origin}: no column is headed as hourly ozone")
     return NothingToReadError(
         f"{grid.sheet.origin}: has no column of hourly ozone. {grid.listing} If one is, give "
         "--ozone-column NAME (once for each station), with --timezone, --stamp, --unit and --station "
@@ -104,7 +105,8 @@ class _Reading:
         self.result = Table(self.grid.sheet.origin, layout.portal.name, str(clock), timezone)
         self.station: Ints | None = None
         if layout.station_columns:
-            self.station, self.names, self.result.places = stations_of_rows(self.grid, layout.station_columns)
+            found = stations_of_rows(self.grid, layout.station_columns, layout.portal is TIDY)
+            self.station, self.names, self.result.places = found
             if "" in self.names and (blank := (self.station == self.names.index("")) & clock.stamped).any():
                 raise CellError(blank.argmax(), "has no station; fill it in on every row")
         else:

@@ -76,6 +76,7 @@ class Queue:
         store = Store(self.access)
         for job in self.unwanted:
             store.cancel(job)
+            self._save()
         while part := next((part for part in self.parts if part.job), None) or self._next_due():
             try:
                 if not self._step(store, part):
@@ -163,7 +164,12 @@ class Queue:
             dated = frame.assign(available_at=self.access.now)
             self.counts["values"] += store_runs(self.archive, "cams", dated, "ads", self.access.now)
             if product in (EARLY, GLOBAL) and product.models[0] not in lacking:
-                note_fetched(self.archive, "cams", sites, range(to_hour(self.access.now), part.run + 48))
+                note_fetched(
+                    self.archive,
+                    "cams",
+                    sites,
+                    range(to_hour(self.access.now), part.run + product.hours.stop),
+                )
             part.lacking, part.stored, part.job, part.excuse = lacking, True, None, None
             part.tries, part.tried_at = part.tries + 1, self.now
             self._save()

@@ -43,7 +43,7 @@ def overruns(config: Config) -> list[str]:
     if calls and calls > (most := _open_meteo_limit(config)):
         found.append(
             f"{len(config.stations)} stations need {calls:,} calls a day of Open-Meteo, which allows "
-            f"{most:,.0f}, so weather and CAMS will be stale; use fewer, or buy a key and set weather.key_file"
+            f"{most:,.0f}, so weather and CAMS will be stale; use fewer, or set a paid weather.key_file"
         )
     return found
 

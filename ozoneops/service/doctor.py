@@ -100,7 +100,7 @@ def _network(name: str, sites: list[Site], access: Access) -> Iterator[Finding]:
     work_through(sites, try_out, network.threads)
     untried = f"{len(postponed)} not tried, as {postponed[0]}" if postponed else ""
     if newest:
-        said = f"{len(newest)} of {len(sites)} stations report ozone, the newest for {in_utc(max(newest) * HOUR)}"
+        said = f"{len(newest)} of {len(sites)} stations report ozone, up to {in_utc(max(newest) * HOUR)}"
         yield Finding(name, True, "; ".join(filter(None, [said, untried])))
     elif untried:
         yield Finding(name, False, untried)

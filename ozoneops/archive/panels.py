@@ -1,11 +1,10 @@
 """The as-of read: a panel of what had arrived."""
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from ozoneops.archive import Archive
-from ozoneops.archive.readings import FUTURE, read_readings
+from ozoneops.archive.readings import FUTURE, read_revisions
 from ozoneops.archive.runs import read_run_values
 from ozoneops.archive.stations import Site
 from ozoneops.archive.tidy import positions_of
@@ -27,25 +26,17 @@ def read_panel(
     Two promises make it cheaper: that nobody asks what was known before the second `asked_from`,
     and that nobody asks for weather and CAMS forecasts for hours before `ahead_from`.
     """
-    ids = [site.id for site in sites]
     with archive.snapshot():
-        tables = [
-            read_readings(archive, ids, hours, table=table) for table in ("earlier_readings", "readings")
-        ]
+        readings = read_revisions(archive, [site.id for site in sites], hours, now)
         ahead = read_run_values(archive, sites, range(ahead_from or hours.start, hours.stop), now)
         inputs = {name: values.vintages(len(sites), hours, asked_from) for name, values in ahead}
-    readings = pd.concat(tables, ignore_index=True)
-    readings = readings[(readings.available_at <= now) & (readings.flag != FUTURE)]
-    readings[OZONE] = readings[OZONE].where(readings.flag.isna())
-    cell = (
-        positions_of(sites, readings.station_id.to_numpy()) * len(hours)
-        + readings.hour.to_numpy()
-        - hours.start
-    )
+    kept = readings["flag"] != FUTURE
+    readings[OZONE][readings["flag"].astype(bool)] = np.nan
+    cell = (positions_of(sites, readings["station_id"]) * len(hours) + readings["hour"] - hours.start)[kept]
     for name in MEASURED:
-        value = readings[name].to_numpy(np.float32)
+        value = readings[name][kept].astype(np.float32)
         if not np.isnan(value).all():
-            since = readings.available_at.to_numpy()
+            since = readings["available_at"][kept]
             inputs[name] = Vintages.collect(len(sites) * len(hours), cell, value, since, asked_from)
     return Panel(_coordinates(sites), hours, now, inputs)
 

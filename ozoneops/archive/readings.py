@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ozoneops.archive import Archive
 from ozoneops.archive.names import IN_LIST, add_hours, listed
-from ozoneops.columns import MEASURED
+from ozoneops.columns import MEASURED, OZONE
 from ozoneops.forecast.panel import Ints
 
 KEY = ["station_id", "hour"]
@@ -29,39 +30,48 @@ class Ruling:
 
 
 def read_readings(
-    archive: Archive,
-    station_ids: Iterable[int],
-    hours: range,
-    columns: Sequence[str] = MEASURED,
-    table: str = "readings",
+    archive: Archive, station_ids: Iterable[int], hours: range, columns: Sequence[str] = MEASURED
 ) -> pd.DataFrame:
-    """`KEY`, `STATE` and `columns` of the newest revisions, or of the table "earlier_readings"."""
-    names = [*KEY, *STATE, *columns]
-    rows = archive.connection.execute(
-        f"SELECT {', '.join(names)} FROM {table} WHERE station_id {IN_LIST} AND hour >= ? AND hour < ?"
-        + (" ORDER BY rowid" if table == "earlier_readings" else ""),
-        [listed(station_ids), hours.start, hours.stop],
-    ).fetchall()
-    cells = np.array(rows, object).reshape(len(rows), len(names))
-    kinds = dict.fromkeys(names, "float64") | dict.fromkeys([*KEY, "available_at"], "int64")
-    kinds |= {"flag": "object", "imported": "bool"}
-    return pd.DataFrame(
-        {
-            name: pd.Series(cells[:, at].astype(kinds[name]), dtype=kinds[name])
-            for at, name in enumerate(names)
-        }
-    )
+    """`KEY`, `STATE` and `columns` of the newest revisions."""
+    return _frame(_arrays(_rows(archive, "readings", listed(station_ids), hours, columns), columns))
+
+
+def read_revisions(
+    archive: Archive, station_ids: Iterable[int], hours: range, at: int, columns: Sequence[str] = MEASURED
+) -> dict[str, NDArray]:
+    """The same columns for every revision that had arrived by second `at`, each after those it replaced."""
+    ids = listed(station_ids)
+    with archive.snapshot():
+        rows = _rows(archive, "earlier_readings", ids, hours, columns) + _rows(
+            archive, "readings", ids, hours, columns
+        )
+    arrays = _arrays(rows, columns)
+    arrived = arrays["available_at"] <= at
+    return {name: values[arrived] for name, values in arrays.items()}
 
 
 def readings_as_of(archive: Archive, station_ids: Iterable[int], hours: range, at: int) -> pd.DataFrame:
     """The revisions in force at second `at`, flagged ones included, with ozone as the only quantity."""
-    ids = list(station_ids)
-    with archive.snapshot():
-        tables = [
-            read_readings(archive, ids, hours, MEASURED[:1], t) for t in ("earlier_readings", "readings")
-        ]
-    both = pd.concat(tables, ignore_index=True)
-    return both[both.available_at <= at].drop_duplicates(KEY, keep="last")
+    return _frame(read_revisions(archive, station_ids, hours, at, [OZONE])).drop_duplicates(KEY, keep="last")
+
+
+def _rows(archive: Archive, table: str, ids: str, hours: range, columns: Sequence[str]) -> list[tuple]:
+    return archive.connection.execute(
+        f"""SELECT {", ".join([*KEY, *STATE, *columns])} FROM {table}
+        WHERE station_id {IN_LIST} AND hour >= ? AND hour < ?
+        ORDER BY station_id, hour {", rowid" if table == "earlier_readings" else ""}""",
+        [ids, hours.start, hours.stop],
+    ).fetchall()
+
+
+def _arrays(rows: list[tuple], columns: Sequence[str]) -> dict[str, NDArray]:
+    kinds = [(name, "i8") for name in KEY] + list(zip(STATE, ["i8", "O", "?"], strict=True))
+    table = np.array(rows, kinds + [(name, "f8") for name in columns])  # NULL becomes NaN
+    return {name: table[name].copy() for name in [*KEY, *STATE, *columns]}
+
+
+def _frame(arrays: dict[str, NDArray]) -> pd.DataFrame:
+    return pd.DataFrame(arrays | {"flag": pd.Series(arrays["flag"], dtype=object)}, copy=False)
 
 
 def measured_spans(archive: Archive) -> dict[int, range]:

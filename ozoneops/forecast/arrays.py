@@ -21,6 +21,10 @@ def mean(values: NDArray, axis: int = -1, *, doubt: float = 0) -> Floats:
     return ratio(np.where(there, values, 0).sum(axis), there.sum(axis, dtype=np.float32) + doubt)
 
 
+def missing_share(columns: dict[str, Floats]) -> Floats:
+    return np.mean([np.isnan(values) for values in columns.values()], axis=0, dtype=np.float32)
+
+
 def highest(values: NDArray, axis: int = -1) -> Floats:
     return np.fmax.reduce(values, axis)
 

@@ -28,20 +28,21 @@ def read_models(panel: Panel, issues: Issues, horizon: int) -> Floats:
 class Consensus:
     """Arrays over [issue, station, ...]."""
 
-    past: Floats
-    ahead: Floats
-    error: Floats  # observed minus `past`
+    series: Floats  # from `PAST` hours back
+    error: Floats  # observed minus the series
     bias: Floats  # the error to expect at each lead
 
     @classmethod
     def of(cls, models: Floats, ozone: Floats) -> Self:
         ozone = ozone[..., -PAST:]
         series = models[0] if len(models) == 1 else _weighted_mean(models, ozone)
-        past, ahead = series[..., :PAST], series[..., PAST:]
-        error = ozone - past
+        error = ozone - series[..., :PAST]
         level = mean(error, doubt=8)[..., None]
         bias = level + mean(by_day(error - level), -2, doubt=2)
-        return cls(past, ahead, error, bias[..., np.arange(ahead.shape[-1]) % 24])
+        return cls(series, error, bias[..., np.arange(series.shape[-1] - PAST) % 24])
+
+    def since(self, offset: int) -> Floats:
+        return self.series[..., PAST + offset :]
 
 
 def _weighted_mean(models: Floats, ozone: Floats) -> Floats:

@@ -16,6 +16,7 @@ from ozoneops.forecast.history import LOOKBACK_HOURS, History, typical_day
 from ozoneops.forecast.members import State, persistence
 from ozoneops.forecast.panel import Floats, Issues, Panel
 from ozoneops.forecast.result import Forecast
+from ozoneops.forecast.samples import batches
 from ozoneops.rules import Rule
 
 # CAMS without its recent bias, as it is offered to the blend.
@@ -24,7 +25,6 @@ CORRECTED_CAMS = "corrected-cams"
 _LONGEST_WAIT_HOURS = 48
 # Observations older than this count as lacking.
 _STALE_HOURS = 3
-_CASES_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class _Draft:
 
     history: History
     basis: NDArray[np.str_]
-    lacks_cams: NDArray[np.bool_]
+    corrected_cams: Floats
     core: Floats  # NaN where a stand-in is used
     start: Floats
     guess: Floats
@@ -45,7 +45,7 @@ class _Draft:
         horizon = members["persistence"].shape[2]
         history = History.of(panel.window(OZONE, issues, -LOOKBACK_HOURS, 0), typical_day(panel, issues))
         cams = Consensus.of(read_models(panel, issues, horizon), history.sound)
-        corrected = np.maximum(cams.ahead + cams.bias, 0)
+        corrected = np.maximum(cams.since(0) + cams.bias, 0)
         repeated = persistence.predict(history.sound, horizon)
         core = blend.core_mean(members)
         stand_in = or_else(corrected, or_else(repeated, history.cycle[..., np.arange(horizon) % 24]))
@@ -59,8 +59,7 @@ class _Draft:
         offers = members | {"persistence": repeated, CORRECTED_CAMS: corrected}
         offered = np.stack([offers.get(name, np.full_like(core, np.nan)) for name in names], axis=-1)
         distance = blend.distances(offered, core, guess.mean(-1))
-        lacks_cams = np.isnan(corrected[..., : exceedance.LEADS]).any(-1)
-        return cls(history, basis, lacks_cams, core, start, guess, distance, np.isfinite(offered).any(1))
+        return cls(history, basis, corrected, core, start, guess, distance, np.isfinite(offered).any(1))
 
 
 def combine(
@@ -76,7 +75,7 @@ def combine(
     forecast = Forecast(
         panel.stations,
         issues,
-        {name: np.empty(shape, np.float32) for name in (ISSUED, P05, P95)} | public | seen,
+        {name: np.empty(shape, np.float32) for name in (ISSUED, P05, P95, CORRECTED_CAMS)} | public | seen,
         {rule.name: np.empty(shape[:2], np.float32) for rule in rules},
         {name: np.empty((shape[0], shape[2]), np.float32) for name in names},
         np.empty(shape[:2], "U11"),
@@ -84,9 +83,7 @@ def combine(
         np.empty(shape[:2], np.float32),
         {name: np.empty(shape[:2], bool) for name in ("observations", "weather", "cams")},
     )
-    size = max(1, _CASES_AT_ONCE // max(1, shape[1] * shape[2]))
-    for first in range(0, len(issues), size):
-        rows = slice(first, first + size)
+    for rows in batches(issues, panel, shape[2]):
         draft = _Draft.of(panel, issues[rows], {name: each[rows] for name, each in members.items()}, names)
         _note_inputs(forecast, rows, draft, panel)
         _issue(forecast, rows, draft, panel, learned)
@@ -97,7 +94,8 @@ def _note_inputs(forecast: Forecast, rows: slice, draft: _Draft, panel: Panel) -
     forecast.basis[rows] = draft.basis
     forecast.observation_age_hours[rows] = draft.history.age
     forecast.lacked["observations"][rows] = ~(draft.history.age <= _STALE_HOURS)
-    forecast.lacked["cams"][rows] = draft.lacks_cams
+    forecast.lacked["cams"][rows] = np.isnan(draft.corrected_cams[..., : exceedance.LEADS]).any(-1)
+    forecast.series[CORRECTED_CAMS][rows] = draft.corrected_cams
     leads = min(exceedance.LEADS, draft.core.shape[2])
     weather = np.zeros((*draft.basis.shape, leads), bool)
     for name in panel.names(AHEAD):

@@ -1,22 +1,31 @@
 """What the fitted members see: numbers near 1 in size, for each issue and station and for each lead.
 
-A feature that needs the weather ahead or CAMS has a name that starts with that word.
+A feature that needs the weather ahead or CAMS has that word in its name.
 """
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ozoneops.columns import AHEAD, OZONE
-from ozoneops.forecast.arrays import by_day, carry_forward, highest, mean, or_else, trailing_mean
+from ozoneops.forecast import calendar, expectation
+from ozoneops.forecast.arrays import (
+    by_day,
+    carry_forward,
+    highest,
+    mean,
+    missing_share,
+    or_else,
+    trailing_mean,
+)
 from ozoneops.forecast.cams import Consensus
-from ozoneops.forecast.history import History, solar_hour
+from ozoneops.forecast.history import History
+from ozoneops.forecast.inputs import Inputs
 from ozoneops.forecast.members import State
 from ozoneops.forecast.panel import Floats, Issues, Panel
-from ozoneops.forecast.readings import PAST, Readings
+from ozoneops.forecast.readings import Readings
 from ozoneops.forecast.sites import Sites
 
-_DIRECTION, _SPEED, _TEMPERATURE = "wind_direction_deg", "wind_speed_ms", "temperature_c"
+_SPEED, _TEMPERATURE = "wind_speed_ms", "temperature_c"
 
 
 @dataclass
@@ -34,70 +43,38 @@ class Features:
 
 
 def build(
-    inputs: State, sites: Sites, panel: Panel, issues: Issues, readings: Readings, horizon: int
+    inputs: Inputs, sites: Sites, panel: Panel, issues: Issues, readings: Readings, expecting: State
 ) -> Features:
-    features = Features(float(inputs["scales"][inputs["names"] == OZONE][0]), horizon)
+    """`expecting` holds the weights of each expectation, over [issue, station, term]."""
+    features = Features(inputs.ozone_scale, readings.horizon)
     history = History.of(readings.ozone, sites.usual_day(issues))
-    _add_calendar(features, panel, issues, seasons=bool(inputs["seasons"]))
+    hourly = calendar.hourly(panel, issues, -expectation.PAST, readings.horizon)
+    weather = inputs.scaled(readings.weather)
+    # Before it has come round once, the date only tells training days apart.
+    _add_calendar(features, hourly, calendar.year_angle(issues)[..., 0] if inputs.days > 330 else None)
     _add_ozone(features, history, sites)
-    _add_measured(features, _scaled(readings.measured, inputs), sites)
-    _add_weather(features, _scaled(readings.weather, inputs), readings.weather.get(AHEAD + _TEMPERATURE))
-    if inputs["cams"]:
-        _add_cams(features, Consensus.of(readings.cams, history.sound))
+    _add_measured(features, inputs.scaled(readings.measured), sites)
+    if weather:
+        _add_weather(features, weather)
+    followed = None
+    if inputs.cams:
+        cams = Consensus.of(readings.cams, history.sound)
+        _add_cams(features, cams)
+        followed = cams.since(-expectation.PAST - expectation.RUN_UP) / features.scale
+    for name, columns in expectation.kinds(weather, followed).items():
+        expected = expectation.expect(expectation.conditions(hourly, columns), expecting[name])
+        _add_expected(features, name, expectation.where_known(expected, columns), history, sites)
     return features
 
 
-def _scaled(columns: dict[str, Floats], inputs: State) -> dict[str, Floats]:
-    """Centred and scaled, under their plain names, with the wind as a vector."""
-    position = {name: index for index, name in enumerate(inputs["names"].tolist())}
-    scaled = {
-        name.removeprefix(AHEAD): (values - inputs["centres"][position[name]])
-        / inputs["scales"][position[name]]
-        for name, values in columns.items()
-    }
-    scaled = {name: values.clip(-5, 5) for name, values in scaled.items()}
-    plain = {name.removeprefix(AHEAD): values for name, values in columns.items()}
-    if _SPEED in plain:
-        scaled[_SPEED] = 2 * np.log1p(plain[_SPEED].clip(0, 40)) - 2.5
-    if "precipitation_mm" in plain:
-        scaled["precipitation_mm"] = np.sqrt(plain["precipitation_mm"].clip(0, 4))
-    if scaled.pop(_DIRECTION, None) is not None:
-        angle = np.radians(plain[_DIRECTION])
-        strength = np.sqrt(plain[_SPEED].clip(0, 40) / 2) if _SPEED in plain else 1
-        scaled |= {"from_east": strength * np.sin(angle), "from_north": strength * np.cos(angle)}
-    return scaled
-
-
-def _add_calendar(features: Features, panel: Panel, issues: Issues, *, seasons: bool) -> None:
-    horizon = features.horizon
-    year = (issues.hours[:, None, None] / (24 * 365.2425) % 1 * 2 * np.pi).astype(np.float32)
-    declination = -0.409 * np.cos(year + 0.172)
-    latitude = np.radians(panel.sites.latitude.values[:, None]).astype(np.float32)
-    angle = (solar_hour(panel, issues, -6, horizon) - 12) * (np.pi / 12)
-    height = np.sin(latitude) * np.sin(declination) + np.cos(latitude) * np.cos(declination) * np.cos(angle)
-    sun = 2 * np.maximum(height, 0)
-    angle = angle[..., 6:]
-    offset = np.round(panel.sites.utc_offset_hours.values[:, None]).astype(int)
-    # Night traffic belongs to the day before, so a day starts at 03:00. Day 0 was a Thursday.
-    weekday = ((issues.hours[:, None, None] + offset + np.arange(-24, horizon) - 3) // 24 + 3) % 7
-    rest = np.array([0, 0, 0, 0, 0, 0.7, 1], np.float32)[weekday]
-    lead = np.arange(1, horizon + 1, dtype=np.float32)
-    features.ahead |= {
-        "lead": np.log(lead),
-        "sun": sun[..., 6:],
-        "sun_lately": trailing_mean(sun, 7),
-        "sun_rise": 3 * (sun[..., 6:] - sun[..., 5:-1]),
-        "hour_sin": np.sin(angle),
-        "hour_cos": np.cos(angle),
-        "half_day_sin": np.sin(2 * angle),
-        "half_day_cos": np.cos(2 * angle),
-        "rest_day": rest[..., 24:],
-        "rest_morning": rest[..., 24:] * np.maximum(-np.sin(angle - 0.3), 0) * 2,
-        "rest_yesterday": features.each_day(rest[..., :24]),
-    }
-    features.now |= {"sun": sun[..., 5], "rest_day": rest[..., 23]}
-    if seasons:
-        features.now |= {"year_sin": np.sin(year[..., 0]), "year_cos": np.cos(year[..., 0])}
+def _add_calendar(features: Features, hourly: dict[str, Floats], year: Floats | None) -> None:
+    past = expectation.PAST
+    features.ahead |= {name: values[..., past:] for name, values in hourly.items()}
+    features.ahead["lead"] = np.log(np.arange(1, features.horizon + 1, dtype=np.float32))
+    features.ahead["rest_yesterday"] = features.each_day(hourly["rest_day"][..., :past])
+    features.now["sun_last"] = hourly["sun"][..., past - 1]
+    if year is not None:
+        features.now |= {"year_sin": 0.5 * np.sin(year), "year_cos": 0.5 * np.cos(year)}
 
 
 def _add_ozone(features: Features, history: History, sites: Sites) -> None:
@@ -146,7 +123,7 @@ def _add_ozone(features: Features, history: History, sites: Sites) -> None:
         "week_high": each_day(week_high),
         # By day the air mixes down from above, where yesterday's peak is kept and the night is forgotten.
         "anomaly_by_day": fading * ahead["sun_lately"],
-        "anomaly_from_day": fading * features.now["sun"][..., None],
+        "anomaly_from_day": fading * features.now["sun_last"][..., None],
         "high_by_day": (day.max(-1) - cycle.max(-1))[..., None] * ahead["sun_lately"],
     }
 
@@ -164,28 +141,23 @@ def _add_measured(features: Features, measured: dict[str, Floats], sites: Sites)
         }
         features.ahead[f"{name}_yesterday"] = features.each_day(values)
     if measured:
-        features.now["unmeasured"] = np.mean([np.isnan(values[..., -1]) for values in measured.values()], 0)
+        features.now["unmeasured"] = missing_share(measured)[..., -1]
     if "no2_ugm3" in measured:
         # Ozone that traffic has turned into NO₂ comes back with the sun.
         features.ahead["no2_by_day"] = features.now["no2_ugm3_last"][..., None] * features.ahead["sun_lately"]
 
 
-def _add_weather(features: Features, weather: dict[str, Floats], celsius: Floats | None) -> None:
-    if not weather:
-        return
-    now, ahead = features.now, features.ahead
-    ahead["weather_missing"] = np.mean([np.isnan(values[..., PAST:]) for values in weather.values()], 0)
-    if celsius is not None:
-        weather = weather | {"heat": (celsius - 20).clip(0, 20) / 5}
+def _add_weather(features: Features, weather: dict[str, Floats]) -> None:
+    now, ahead, horizon = features.now, features.ahead, features.horizon
+    ahead["weather_missing"] = missing_share(weather)[..., -horizon:]
     for name, values in weather.items():
-        coming = values[..., PAST:]
+        coming = values[..., -horizon:]
         # A run that starts with this hour says nothing of the past, which is then taken to be like it.
-        past = or_else(values[..., :PAST], coming[..., np.arange(-PAST, 0) % min(24, features.horizon)])
-        lately = trailing_mean(np.concatenate([past[..., -5:], coming], axis=-1), 6)
-        now |= {f"weather_{name}_last": past[..., -1], f"weather_{name}_day": past[..., -24:].mean(-1)}
+        past = or_else(values[..., -horizon - 24 : -horizon], coming[..., np.arange(24) % horizon])
+        now |= {f"weather_{name}_last": past[..., -1], f"weather_{name}_day": past.mean(-1)}
         ahead |= {
             f"weather_{name}": coming,
-            f"weather_{name}_lately": lately,
+            f"weather_{name}_lately": trailing_mean(np.concatenate([past[..., -5:], coming], axis=-1), 6),
             f"weather_{name}_yesterday": features.each_day(past),
         }
     for name in (_TEMPERATURE, _SPEED, "heat", "from_east"):
@@ -198,24 +170,37 @@ def _add_weather(features: Features, weather: dict[str, Floats], celsius: Floats
         )
 
 
+def _add_expected(features: Features, name: str, expected: Floats, history: History, sites: Sites) -> None:
+    past = expectation.PAST
+    expected = np.maximum(expected, 0)
+    error = history.sound[..., -past:] / features.scale - expected[..., :past]
+    _add_guide(features, name, expected, error)
+    around = sites.around(np.stack([features.now[f"{name}_error{span}"] for span in ("", "_6h", "_day")], -1))
+    features.now |= {f"{name}_error_around{index}": around[..., index] for index in range(3)}
+
+
 def _add_cams(features: Features, cams: Consensus) -> None:
-    scale = features.scale
-    error = cams.error / scale
-    series = np.concatenate([cams.past[..., -3:], cams.ahead, cams.ahead[..., -1:].repeat(2, -1)], -1) / scale
-    coming = cams.ahead / scale
-    lately = trailing_mean(series, 3)
+    _add_guide(features, "cams", cams.series / features.scale, cams.error / features.scale)
+    features.ahead |= {"cams_missing": np.isnan(cams.since(0)), "cams_bias": cams.bias / features.scale}
+
+
+def _add_guide(features: Features, name: str, series: Floats, error: Floats) -> None:
+    """A series of ozone that runs up to the horizon, and by how much it fell short in the last days."""
+    horizon = features.horizon
+    coming = series[..., -horizon:]
+    smooth = trailing_mean(np.concatenate([series[..., -horizon - 3 :], coming[..., [-1, -1]]], axis=-1), 3)
+    day_error = mean(error[..., -24:], doubt=1)
+    last_error = or_else(carry_forward(error[..., -6:])[..., -1], day_error)
     features.now |= {
-        "cams_error": or_else(carry_forward(error[..., -6:])[..., -1], 0),
-        "cams_error_6h": mean(error[..., -6:], doubt=0.5),
-        "cams_error_day": mean(error[..., -24:], doubt=1),
-        "cams_error_days": mean(error, doubt=1),
+        f"{name}_error": last_error,
+        f"{name}_error_6h": mean(error[..., -6:], doubt=0.5),
+        f"{name}_error_day": day_error,
+        f"{name}_error_days": mean(error, doubt=1),
     }
     features.ahead |= {
-        "cams_missing": np.isnan(coming),
-        "cams": coming,
-        "cams_before": lately[..., :-3] - coming,
-        "cams_after": lately[..., 3:] - coming,
-        "cams_bias": cams.bias / scale,
-        "cams_error_yesterday": or_else(features.each_day(error), cams.bias / scale),
-        "cams_by_day": coming * features.ahead["sun_lately"] / 2,
+        name: coming,
+        f"{name}_before": smooth[..., :-3] - coming,
+        f"{name}_after": smooth[..., 3:] - coming,
+        f"{name}_error_yesterday": or_else(features.each_day(error), day_error[..., None]),
+        f"{name}_by_day": coming * features.ahead["sun_lately"] / 2,
     }

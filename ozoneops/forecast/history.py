@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ozoneops.forecast.arrays import by_day, mean, newest_position, or_else
+from ozoneops.forecast.calendar import solar_angle
 from ozoneops.forecast.panel import Floats, Issues, Panel
 
 LOOKBACK_HOURS = 168
@@ -17,15 +18,9 @@ _MEMORY = np.float32(0.93)
 _STEEPEST_RISE_UGM3 = 60
 
 
-def solar_hour(panel: Panel, issues: Issues, start: int, stop: int) -> Floats:
-    """[issue, station, offset]: mean solar time in the middle of each hour."""
-    utc = ((issues.hours[:, None, None] + np.arange(start, stop)) % 24).astype(np.float32)
-    return utc + (0.5 + panel.sites.longitude.values[:, None] / 15).astype(np.float32)
-
-
 def typical_day(panel: Panel, issues: Issues) -> Floats:
     """[issue, station, 24] from lead 1: a mid-latitude day, for a station of which nothing is known."""
-    return 55 + 20 * np.cos((solar_hour(panel, issues, 0, 24) - 15) * (np.pi / 12))
+    return 55 + 20 * np.cos(solar_angle(panel, issues, 0, 24) - np.pi / 4)
 
 
 def without_spikes(ozone: Floats) -> Floats:

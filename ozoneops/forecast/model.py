@@ -1,23 +1,26 @@
 """Fitting the core members, and what they say for a batch of issues."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from itertools import islice
 from types import ModuleType
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ozoneops.columns import OZONE
-from ozoneops.forecast import features
-from ozoneops.forecast.history import LOOKBACK_HOURS, without_spikes
+from ozoneops.forecast import expectation, features
+from ozoneops.forecast.arrays import rows_of
+from ozoneops.forecast.history import LOOKBACK_HOURS
+from ozoneops.forecast.inputs import Inputs
+from ozoneops.forecast.lessons import Lessons, evidence
 from ozoneops.forecast.members import State, persistence, ridge
 from ozoneops.forecast.panel import Floats, Issues, Panel
-from ozoneops.forecast.readings import Readings, choose_inputs
-from ozoneops.forecast.samples import Lessons, Samples
+from ozoneops.forecast.readings import Readings
+from ozoneops.forecast.samples import Samples, batches
 from ozoneops.forecast.sites import MIN_HOURS, Sites, describe
 from ozoneops.forecast.state import nest, part
-from ozoneops.times import HOUR
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +30,6 @@ Groups = Sequence[Callable[[], Panel]]
 LEARNERS = ("trees", "net")
 
 _POOLED_GROUPS = 8
-# Counts of issues × stations × leads.
-_POOLED_CASES = 1_200_000
-_GROUP_CASES = 800_000
-_CASES_AT_ONCE = 50_000
 
 
 def fit(groups: Groups, horizon: int) -> State:
@@ -38,7 +37,7 @@ def fit(groups: Groups, horizon: int) -> State:
     # Groups come in geographical order, so the shared sample is drawn from all over it.
     order = np.random.default_rng(0).permutation(len(groups))
     panels = (panel for panel in (groups[index]() for index in order) if _has_history(panel))
-    pooled = [panel for _, panel in zip(range(_POOLED_GROUPS), panels, strict=False)]
+    pooled = list(islice(panels, _POOLED_GROUPS))
     if not pooled:
         return {}
     with threadpool_limits(1):
@@ -54,13 +53,23 @@ def _has_history(panel: Panel) -> bool:
 
 
 def _fit_shared(panels: list[Panel], horizon: int) -> State:
-    inputs, sites = choose_inputs(panels), _join([describe(panel) for panel in panels])
-    lessons = _lessons(inputs, sites, panels, horizon, _POOLED_CASES)
+    inputs, sites = Inputs.choose(panels), _join([describe(panel) for panel in panels])
+    seen = [evidence(inputs, panel) for panel in panels]
+    shared = {name: expectation.fit_shared([each[name] for each in seen]) for name in seen[0]}
+    expecting = _join([_expecting(each, shared) for each in seen])
+    del seen
+    lessons = Lessons.draw(inputs, sites, expecting, panels, horizon)
     centres = lessons.samples.centres()
     lessons.samples.centre(centres)
     linear = ridge.fit(lessons)
-    linear["stations"] = ridge.fit_stations(linear, lessons, np.arange(len(sites["names"])))
-    state = nest("inputs", inputs) | nest("sites", sites) | nest("centres", centres) | nest("ridge", linear)
+    linear["stations"] = ridge.fit_stations(linear, lessons, len(sites["names"]))
+    state = (
+        nest("inputs", inputs.dump())
+        | nest("sites", sites)
+        | nest("centres", centres)
+        | nest("ridge", linear)
+    )
+    state |= nest("shared", shared) | _from_all_hours(expecting)
     base = ridge.predict(linear, lessons.samples)
     for name in LEARNERS:
         try:
@@ -73,12 +82,21 @@ def _fit_shared(panels: list[Panel], horizon: int) -> State:
 
 
 def _add_group(state: State, panel: Panel, horizon: int) -> None:
-    sites = describe(panel)
-    lessons = _lessons(part("inputs", state), sites, [panel], horizon, _GROUP_CASES)
+    inputs, sites = Inputs.load(part("inputs", state)), describe(panel)
+    expecting = _expecting(evidence(inputs, panel), part("shared", state))
+    lessons = Lessons.draw(inputs, sites, expecting, [panel], horizon)
     lessons.samples.centre(part("centres", state))
-    corrections = ridge.fit_stations(part("ridge", state), lessons, np.arange(len(panel.stations)))
-    added = nest("sites", sites) | {"ridge.stations": corrections}
+    added = nest("sites", sites) | _from_all_hours(expecting)
+    added["ridge.stations"] = ridge.fit_stations(part("ridge", state), lessons, len(sites["names"]))
     state |= _join([{key: state[key] for key in added}, added])
+
+
+def _expecting(seen: dict[str, expectation.Evidence], shared: State) -> State:
+    return {name: expectation.fit_stations(each, shared[name]) for name, each in seen.items()}
+
+
+def _from_all_hours(expecting: State) -> State:
+    return nest("expecting", {name: weights[:, 0] for name, weights in expecting.items()})
 
 
 def _join(states: list[State]) -> State:
@@ -89,50 +107,11 @@ def _learner(name: str) -> ModuleType:
     return import_module(f"ozoneops.forecast.members.{name}")
 
 
-def _lessons(inputs: State, description: State, panels: list[Panel], horizon: int, cases: int) -> Lessons:
-    """Past issues, drawn at random and given gaps, with what followed them."""
-    random = np.random.default_rng(0)
-    count = cases // horizon // sum(len(panel.stations) for panel in panels)
-    parts, observed, weights, days = [], [], [], 0.0
-    for panel in panels:
-        sites = Sites.of(description, panel)
-        ozone = without_spikes(np.maximum(panel.latest(OZONE), 0))
-        hours = np.flatnonzero(np.isfinite(ozone).any(0))
-        days = max(days, len(hours) / 24)
-        hours = np.sort(random.permutation(np.tile(hours[12:], 2 if len(hours) < count / 2 else 1))[:count])
-        # Live issues are made some way into the hour, when more has arrived.
-        drawn = Issues((panel.hours.start + hours) * HOUR + random.integers(HOUR // 4, HOUR, len(hours)))
-        ozone = np.pad(ozone, ((0, 0), (0, horizon)), constant_values=np.nan)
-        for issues in _batches(drawn, panel, horizon):
-            readings = Readings.of(inputs["names"].tolist(), panel, issues, horizon).with_gaps(random)
-            built = features.build(inputs, sites, panel, issues, readings, horizon)
-            truth = ozone[:, issues.hours[:, None] - panel.hours.start + np.arange(horizon)]
-            truth = truth.swapaxes(0, 1).reshape(-1, horizon) / built.scale
-            useful = np.isfinite(truth).any(1)
-            parts.append(Samples.of(built, sites.row)[useful])
-            observed.append(truth[useful])
-            weights.append(np.repeat(_relevance(panel.now - issues.known_at), len(panel.stations))[useful])
-    weight = np.concatenate(weights)
-    return Lessons(Samples.join(parts), np.concatenate(observed), weight / weight.mean(), days)
-
-
-def _relevance(age_seconds: np.ndarray) -> Floats:
-    """Recent days count more, and so do those of the coming weeks' season."""
-    days = age_seconds / (24 * HOUR)
-    season = np.exp(np.cos((days + 15) * (2 * np.pi / 365.25)) * 0.5)
-    return (season * (1 + np.exp(-days / 60) * 0.5)).astype(np.float32)
-
-
-def _batches(issues: Issues, panel: Panel, horizon: int) -> Iterator[Issues]:
-    size = max(1, _CASES_AT_ONCE // (horizon * max(1, len(panel.stations))))
-    return (issues[start : start + size] for start in range(0, len(issues), size))
-
-
 def predict(state: State, panel: Panel, issues: Issues, horizon: int) -> dict[str, Floats]:
     """[issue, station, lead] by member, NaN where one has nothing to say. Names with "_" serve `combine`."""
     said = {"persistence": np.full((len(issues), len(panel.stations), horizon), np.nan, np.float32)}
-    start = 0
-    for some in _batches(issues, panel, horizon):
+    for rows in batches(issues, panel, horizon):
+        some = issues[rows]
         ozone = panel.window(OZONE, some, -LOOKBACK_HOURS, 0)
         batch = {"persistence": persistence.predict(ozone, horizon)}
         try:
@@ -142,16 +121,18 @@ def predict(state: State, panel: Panel, issues: Issues, horizon: int) -> dict[st
         for name, values in batch.items():
             if name not in said:
                 said[name] = np.full_like(said["persistence"], np.nan)
-            said[name][start : start + len(some), :, : values.shape[2]] = values[..., :horizon]
-        start += len(some)
+            said[name][rows, :, : values.shape[2]] = values[..., :horizon]
     return said
 
 
 def _predict_fitted(state: State, panel: Panel, issues: Issues) -> dict[str, Floats]:
-    inputs, sites = part("inputs", state), Sites.of(part("sites", state), panel)
-    horizon = state["ridge.shared"].shape[1]
-    readings = Readings.of(inputs["names"].tolist(), panel, issues, horizon)
-    built = features.build(inputs, sites, panel, issues, readings, horizon)
+    inputs, sites = Inputs.load(part("inputs", state)), Sites.of(part("sites", state), panel)
+    readings = Readings.of(inputs, panel, issues, horizon=state["ridge.shared"].shape[1])
+    expecting = {
+        name: rows_of(weights, sites.row, state[f"shared.{name}"][0])
+        for name, weights in part("expecting", state).items()
+    }
+    built = features.build(inputs, sites, panel, issues, readings, expecting)
     samples = Samples.of(built, sites.row)
     samples.centre(part("centres", state))
     said = {"ridge": ridge.predict(part("ridge", state), samples)}

@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 from ozoneops.forecast.arrays import mean, or_else
 from ozoneops.forecast.features import Features
 from ozoneops.forecast.members import State
-from ozoneops.forecast.panel import Floats, Ints
+from ozoneops.forecast.panel import Floats, Ints, Issues, Panel
+
+# Issues × stations × leads in a batch: enough for numpy to run at speed, few enough for the caches.
+_CASES_AT_ONCE = 20_000
+
+
+def batches(issues: Issues, panel: Panel, horizon: int) -> list[slice]:
+    size = max(1, _CASES_AT_ONCE // (horizon * max(1, len(panel.stations))))
+    return [slice(start, start + size) for start in range(0, len(issues), size)]
 
 
 @dataclass(frozen=True)
@@ -77,13 +85,3 @@ class Samples:
         for values, centre in ((self.now, centres["now"]), (self.ahead, centres["ahead"])):
             values -= centre
             np.copyto(values, 0, where=np.isnan(values))
-
-
-@dataclass(frozen=True)
-class Lessons:
-    """Samples with what came to pass."""
-
-    samples: Samples
-    observed: Floats  # [row, lead], NaN where unknown
-    weight: Floats  # [row], about 1
-    days: float  # of history behind them, which says more about their worth than their number does

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ozoneops.forecast.arrays import rows_of
+from ozoneops.forecast.lessons import Lessons
 from ozoneops.forecast.members import State
 from ozoneops.forecast.panel import Floats, Ints
-from ozoneops.forecast.samples import Lessons, Samples
+from ozoneops.forecast.samples import Samples
 
 _WEATHER, _CAMS = 1, 2
 _CASES = range(4)
 # Penalties, in days of data that speak for leaving things as they are.
-_PENALTY_DAYS = 3.0
-_STATION_PENALTY_DAYS = 20.0
+_PENALTY_DAYS = 1.5
+_STATION_PENALTY_DAYS = 60.0
 _LOCAL = (
     *("sun_lately", "hour_sin", "hour_cos", "half_day_sin", "half_day_cos", "rest_day", "rest_morning"),
     *("cycle", "reference", "weather_from_east", "weather_from_north", "weather_wind_speed_ms"),
@@ -27,8 +28,8 @@ _ROWS_AT_ONCE = 1024
 
 def fit(lessons: Lessons) -> State:
     samples = lessons.samples
-    names = np.array([*samples.now_names, *samples.ahead_names, "constant"])
-    needs = _WEATHER * np.char.startswith(names, "weather") + _CAMS * np.char.startswith(names, "cams")
+    names = [*samples.now_names, *samples.ahead_names, "constant"]
+    needs = np.array([_WEATHER * ("weather" in name) + _CAMS * ("cams" in name) for name in names])
     horizon = samples.reference.shape[1]
     moments = np.zeros((len(_CASES), horizon, len(names) + 1, len(names) + 1))
     cases = _cases(samples)
@@ -58,13 +59,13 @@ def fit(lessons: Lessons) -> State:
     return {"shared": coefficients.astype(np.float32)}
 
 
-def fit_stations(state: State, lessons: Lessons, stations: Ints) -> Floats:
-    """[station, lead, feature]: the corrections for these places in the description of the sites."""
+def fit_stations(state: State, lessons: Lessons, stations: int) -> Floats:
+    """[station, lead, feature]: the corrections for the stations of the lessons."""
     shared = _shared(state, lessons.samples)
     design, error = _local(lessons.samples, shared), lessons.observed - shared
     rows_a_day = np.bincount(lessons.samples.station).max() / lessons.days
     corrections = []
-    for station in stations:
+    for station in range(stations):
         rows = lessons.samples.station == station
         moments = _moments([design[rows]], error[rows], lessons.weight[rows, None]) / rows_a_day
         corrections.append(_solve(moments, np.zeros_like(moments[:, 0, 1:]), _STATION_PENALTY_DAYS))

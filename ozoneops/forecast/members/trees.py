@@ -6,15 +6,17 @@ The trees are kept as full binary trees in arrays, so a forecast needs only nump
 import numpy as np
 from numpy.typing import NDArray
 
+from ozoneops.forecast.arrays import mean, or_else
+from ozoneops.forecast.lessons import Lessons
 from ozoneops.forecast.members import State
 from ozoneops.forecast.panel import Floats
-from ozoneops.forecast.samples import Lessons, Samples
+from ozoneops.forecast.samples import Samples
 
 MIN_DAYS = 14
 
 _DEPTH = 6
-_MOST_TREES = 140
-_MOST_CASES = 120_000
+_MOST_TREES = 100
+_MOST_CASES = 60_000
 _CASES_AT_ONCE = 512
 
 
@@ -23,14 +25,14 @@ def fit(lessons: Lessons, ridge: Floats) -> State:
 
     samples = lessons.samples
     known = np.argwhere(np.isfinite(lessons.observed))
-    count = min(_MOST_CASES, len(known) // 4)
+    count = min(_MOST_CASES, len(known) // 4, int(50 * lessons.worth))
     # Drawn by weight, because weights make scikit-learn's binning take longer than its boosting.
     turn = np.random.default_rng(0).exponential(size=len(known)) / lessons.weight[known[:, 0]]
     row, lead = known[np.sort(np.argpartition(turn, count)[:count])].T
     table = np.column_stack([samples.now[row], samples.ahead[row, lead], ridge[row, lead]])
     model = HistGradientBoostingRegressor(
         learning_rate=0.07,
-        max_iter=int(min(_MOST_TREES, 20 + lessons.days / 2)),
+        max_iter=int(min(_MOST_TREES, 15 + lessons.worth / 15)),
         max_depth=_DEPTH,
         min_samples_leaf=max(20, int(count / lessons.days / 2)),
         max_features=0.3,
@@ -38,11 +40,15 @@ def fit(lessons: Lessons, ridge: Floats) -> State:
         early_stopping=False,
         random_state=0,
     )
-    model.fit(table, (lessons.observed - ridge)[row, lead])
+    # In units of each lead's error, or the trees would carry the later leads' corrections into the first.
+    error = lessons.observed - ridge
+    unit = or_else(mean(error**2, 0), 1) + 1e-4
+    unit = np.minimum(unit / np.median(unit), 1) ** 0.75
+    model.fit(table, (error / np.sqrt(unit))[row, lead])
     # scikit-learn has no public way to read these trees.
     state = _as_full_trees([predictor.nodes for (predictor,) in model._predictors])
     state["leaf"][0] += model._baseline_prediction.item()
-    return state
+    return state | {"unit": unit}
 
 
 def _as_full_trees(trees: list[NDArray]) -> State:
@@ -67,7 +73,7 @@ def predict(state: State, samples: Samples, ridge: Floats) -> dict[str, Floats]:
     parts = [
         _walk(state, table[start : start + _CASES_AT_ONCE]) for start in range(0, len(table), _CASES_AT_ONCE)
     ]
-    return {"trees": ridge + np.concatenate(parts).reshape(ridge.shape)}
+    return {"trees": ridge + state["unit"] * np.concatenate(parts).reshape(ridge.shape)}
 
 
 def _walk(state: State, table: Floats) -> Floats:

@@ -74,9 +74,8 @@ def _quantities(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ..
     callback=_quantities,
     help="Another column to take along, such as T2=temperature_c.",
 )
-@click.option(
-    "--missing", multiple=True, metavar="TEXT", help="A further value or status that means no data."
-)
+@click.option("--missing", multiple=True, metavar="TEXT", help="A further mark or number that means no data.")
+@click.option("--invalid", multiple=True, metavar="STATUS", help="A further status that voids its value.")
 def import_files(files: tuple[Path, ...], print_only: bool, dry_run: bool, **given: Any) -> None:
     """Import station history from portal downloads and spreadsheets.
 

@@ -60,7 +60,7 @@ def disagreements(archive: Archive, ozone: Mapping[str, pd.Series]) -> Iterator[
 
 def _finding(new: pd.Series, stored: pd.Series) -> str | None:
     shifted = {shift: stored.reindex(new.index + shift).to_numpy() for shift in (0, -1, 1)}
-    pairs = pd.DataFrame({"new": new.to_numpy(), **shifted}).dropna()
+    pairs = pd.DataFrame(shifted).assign(new=new.to_numpy()).dropna()
     if len(pairs) < LEAST_OVERLAP:
         return None
     misfit = {

@@ -44,7 +44,7 @@ def _called(named: Mapping[str, Place], name: str) -> list[str]:
 
 def _chosen(named: Mapping[str, Place], matched: Mapping[str, str], ids: list[str]) -> dict[str, str]:
     """An id picks one of several stations, and renames an only one."""
-    chosen = {}
+    chosen: dict[str, str] = {}
     for station in ids:
         names = [name for name in matched if matched[name] == station] or _called(named, station)
         if not names and (len(named) > 1 or len(ids) > 1):
@@ -70,9 +70,9 @@ def _recognised(named: Mapping[str, Place], configured: Sequence[Station]) -> di
         if "/" in name:  # an EEA sampling point, which in many countries holds the station's code
             keys_of_name += [word for word in words(name).split() if len(word) == 7]
         candidates = (index.get(key, []) for index in indexes for key in keys_of_name if key)
-        station = next((stations[0] for stations in candidates if len(stations) == 1), None)
-        if station and (km_apart(place, [station]) or [0])[0] <= ANOTHER_SITE_KM:
-            matched[name] = station.id
+        only = next((stations[0] for stations in candidates if len(stations) == 1), None)
+        if only and (km_apart(place, [only]) or [0])[0] <= ANOTHER_SITE_KM:
+            matched[name] = only.id
     return (
         _at_the_same_site(named, [s for s in configured if s.id not in matched.values()], matched) | matched
     )

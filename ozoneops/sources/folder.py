@@ -148,6 +148,8 @@ def _read_ahead(path: Path, required: list[str], stations: Sequence[Station] | N
     with _located(grid):
         seconds = _utc_seconds(grid, columns["time"])
         stamped = ~np.isnan(seconds)
+        if not stamped.any():
+            raise CellError(0, f"has no time that can be read; {_WRITE_TIMES}")
         grid.check_widths(stamped)
         check_unstamped(grid, [columns["time"]], [columns[name] for name in wanted], stamped)
         if (off := seconds % HOUR > 0).any():

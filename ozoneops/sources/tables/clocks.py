@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from ozoneops.errors import OzoneopsError, UsageError
+from ozoneops.errors import UsageError
 from ozoneops.sources.tables import vocabulary as known
+from ozoneops.sources.tables.grid import NothingToReadError
 from ozoneops.sources.tables.hours import DRIFT_SECONDS, utc_offsets
 from ozoneops.sources.tables.layout import Layout
 from ozoneops.sources.tables.options import Options
@@ -16,7 +17,8 @@ from ozoneops.sources.tables.stamps import DAY, DateOrderError, Stamps, read_sta
 from ozoneops.sources.tables.time_columns import time_texts
 from ozoneops.times import HOUR
 
-_ZONE_IN_HEADER = re.compile(r"(?:utc|gmt) ?([+-](?:1[0-4]|0?\d)(?::[0-5]\d)?)?")
+_ZONE_IN_HEADER = re.compile(r"(?:utc|gmt)(?: ?([+-]) ?(1[0-4]|0?\d)(?::?([0-5]\d))?)?")
+_ZONE_IN_DOUBT = re.compile(r"\d|bst|dst|summer|daylight")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ def read_clock(layout: Layout, options: Options) -> Clock | None:
     if not (timezone and stamp and stamped.any()) or layout.needs:
         return None
     seconds = np.nan_to_num(stamps.seconds).astype(np.int64)
+    if stamp == "end":
+        seconds[_wrapped_midnights(seconds)] += DAY
     if zoned.any():
         _check_offsets(layout, seconds[zoned], stamps.offsets[zoned], options.timezone)
         seconds -= np.nan_to_num(stamps.offsets).astype(np.int64)
@@ -66,6 +70,17 @@ def _stamps(layout: Layout, options: Options) -> Stamps:
     return Stamps(np.zeros(0), np.zeros(0))
 
 
+def _wrapped_midnights(seconds: Ints) -> Ints:
+    """Spreadsheets show 24:00 as 00:00 of the same date, which only the rows on either side give away."""
+    at = np.flatnonzero(seconds[1:] % DAY == 0) + 1
+    since = seconds[at] + DAY - seconds[at - 1]
+    at = at[(since > 0) & (since <= HOUR)]
+    until = np.append(seconds, seconds[-1] + DAY + HOUR)[at + 1] - seconds[at] - DAY
+    between = (until > 0) & (until <= HOUR)
+    # Then the one that ends a station's rows is wrapped as well.
+    return at if 2 * between.sum() >= len(at) else at[between]
+
+
 def _header(layout: Layout) -> str:
     grid = layout.grid
     cells = [row[at] for at in layout.times.columns for row in (grid.names, *grid.below)]
@@ -73,9 +88,10 @@ def _header(layout: Layout) -> str:
 
 
 def _timezone(layout: Layout, options: Options) -> str | None:
-    if not (found := _ZONE_IN_HEADER.search(_header(layout))):
+    found = _ZONE_IN_HEADER.search(header := _header(layout))
+    if not found or _ZONE_IN_DOUBT.search(header.replace(found[0], "")):
         return options.timezone or layout.portal.timezone
-    stated = f"UTC{found[1] or ''}"
+    stated = f"UTC{found[1]}{found[2]}:{found[3] or '00'}" if found[1] else "UTC"
     seasons = np.array([20103, 20284]) * DAY  # January and July
     _check_offsets(layout, seasons, utc_offsets(seasons, stated)[0], options.timezone)
     return stated
@@ -116,7 +132,9 @@ def _check_hourly(layout: Layout, options: Options, seconds: Floats, clock: Cloc
             row = np.flatnonzero(clock.stamped)[too_long.argmax()]
             raise CellError(row, "this value covers more than an hour; download hourly values")
     elif not (seconds % DAY).any() and np.ptp(seconds) and not clock.in_stamps:
-        raise OzoneopsError(f"{grid.sheet.origin}: has one value a day, and hourly or finer ones are needed")
+        raise NothingToReadError(
+            f"{grid.sheet.origin}: has one value a day, and hourly or finer ones are needed"
+        )
     elif clock.stamp == "start" and not clock.in_stamps:
         day_ends = pc.match_substring_regex(time_texts(grid, layout.times.columns), r"[ T]24(:00|$)")
         if pc.any(day_ends).as_py():

@@ -120,7 +120,7 @@ def _workbook(data: bytes, origin: str) -> Iterator[Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for title in book.sheet_names:
-            rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
             columns = [pa.array(map(_cell_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
             where = f"{origin}, sheet {title!r}" if len(book.sheet_names) > 1 else origin
             yield Sheet(where, columns, title=title)

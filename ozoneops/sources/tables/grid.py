@@ -118,9 +118,13 @@ def _start_without_dates(top: list[Row], origin: str) -> int:
     for at, following in zip(filled[1:], [*filled[2:], *filled[-1:]], strict=False):
         if at in dated and following in dated:
             return at
-    found = f"; its first line is {some([cell for cell in top[filled[0]] if cell], 10)}" if filled else ""
-    problem = "has no row with a date and a value under a header" if filled else "is empty"
-    raise NothingToReadError(f"{origin}: {problem}{found}")
+    if not filled:
+        raise NothingToReadError(f"{origin}: is empty")
+    begins = " and ".join(f"[{some([cell for cell in top[at] if cell], 6)}]" for at in filled[:2])
+    raise NothingToReadError(
+        f"{origin}: has no row with a date (like 2024-07-01 14:00) and a value under a header; "
+        f"it begins {begins}"
+    )
 
 
 def _has_date_number(row: Row) -> bool:

@@ -156,7 +156,7 @@ def _unnamed_ozone(layout: Layout, taken: set[int]) -> list[int]:
     if value := [at for at in grid.called(known.VALUE) if at in columns]:
         return value
     numeric = [at for at in columns if any(map(NUMBER.fullmatch, grid.examples(at)))]
-    return columns if len(numeric) > 1 and not layout.station_columns else []
+    return columns if len(numeric) > (0 if mentioned else 1) and not layout.station_columns else []
 
 
 def _unexplained(layout: Layout) -> list[int]:

@@ -17,4 +17,5 @@ class Options:
     ozone_columns: tuple[str, ...] = ()
     other_columns: Mapping[str, str] = field(default_factory=dict)  # column: quantity
     missing: tuple[str, ...] = ()
+    invalid: tuple[str, ...] = ()  # statuses that void a value
     live: bool = False  # a log: a later row revises an earlier one, and error codes go to quality control

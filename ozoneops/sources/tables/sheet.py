@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import SupportsInt
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,7 @@ Mask = NDArray[np.bool_]
 class CellError(Exception):
     """A cell that cannot be read, by its position among those that were given."""
 
-    def __init__(self, position: int, problem: str) -> None:
+    def __init__(self, position: SupportsInt, problem: str) -> None:
         super().__init__(problem)
         self.position = int(position)
 

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ _CLOCK = (
     r" ?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<east>0?\d|1[0-4])(?::?(?P<east_minutes>[0-5]\d))?)?"
 )
 # A date column may carry a midnight of its own before the time from another column.
-_THEN = rf"(?:(?:[t ]00:00:00(?:\.0+)? |,? +|[t_]|(?<=\d{{8}}))(?:{_CLOCK}|(?P<part>0\.\d{{3,}}|0\.\d*5)))?"
+_THEN = rf"(?:(?:[t ]00:00:00(?:\.0+)? |,? +|[t_]|(?<=\d{{8}})){_CLOCK})?"
 _FORMS = [
     re.compile(day + _THEN)
     for day in (
@@ -39,7 +40,9 @@ _FORMS = [
 ]
 _SERIAL = re.compile(rf"(?P<serial>[2-6]\d{{4}}(?:[.,]\d+)?){_THEN}")
 _UNIX = re.compile(r"(?P<unix>1[0-8]\d{8})(?:000)?")
-_ORDERS = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}  # where year, month and day stand
+_ORDERS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}  # where year, month and day stand
+
+Fields = tuple[int, ...]
 
 
 class DateOrderError(CellError):
@@ -54,7 +57,7 @@ class Stamps:
 
 class _Parts(NamedTuple):
     day: float  # days since 1970; NaN if the order of the fields is open
-    fields: dict[str, int] | None = None
+    fields: Fields | None = None
     clock: float = 0
     offset: float = np.nan
 
@@ -71,7 +74,7 @@ def is_date_number(text: str) -> bool:
 
 def has_clock(text: str) -> bool:
     """Whether it has a time of day other than midnight."""
-    return bool(_parts(plain(text)).clock % DAY)
+    return bool(_parts(text).clock % DAY)
 
 
 def read_stamps(cells: pa.Array, order: str | None = None, usual_order: str | None = None) -> Stamps:
@@ -82,7 +85,7 @@ def read_stamps(cells: pa.Array, order: str | None = None, usual_order: str | No
             seconds = pc.cast(texts, pa.timestamp("s", "UTC")).cast(pa.int64()).to_numpy()
             if 0 < seconds.min() <= seconds.max() < _day(YEARS[-1], 12, 31) * DAY:
                 return Stamps(seconds.astype(np.float64)[position], np.zeros(len(position)))
-    parts = [_parts(plain(text)) for text in texts]
+    parts = list(map(_parts, texts))
     try:
         days = _days(parts, texts, order, usual_order)
     except CellError as error:
@@ -100,7 +103,9 @@ def _day(year: int, month: int, day: int) -> float:
         return np.nan
 
 
+@lru_cache(2**18)  # the files of a network repeat each other's times
 def _parts(text: str) -> _Parts:
+    text = plain(text)
     match = next(filter(None, (form.fullmatch(text) for form in (*_FORMS, _SERIAL, _UNIX))), None)
     if not match:
         return _Parts(np.nan)
@@ -112,14 +117,12 @@ def _parts(text: str) -> _Parts:
         days = float(found["serial"].replace(",", ".")) - EXCEL_EPOCH_DAYS
         return _Parts(0, None, round(days * DAY) + clock, offset)
     if "a" in found:
-        return _Parts(np.nan, {name: int(found[name]) for name in "abc"}, clock, offset)
+        return _Parts(np.nan, tuple(int(found[name]) for name in "abc"), clock, offset)
     month = _MONTHS.get(found["m"][:3]) or int(found["m"])
     return _Parts(_day(int(found["y"]), month, int(found["d"])), None, clock, offset)
 
 
 def _clock(found: dict[str, str]) -> float:
-    if "part" in found:
-        return round(float(found["part"]) * DAY)
     hour, minute = int(found.get("hour", 0)), int(found.get("minute", 0))
     if "half" in found and hour <= 12:
         hour = hour % 12 + 12 * (found["half"] == "p")
@@ -140,11 +143,13 @@ def _days(parts: list[_Parts], texts: list[str], order: str | None, usual_order:
     if not fields:
         return days
     first = next(iter(fields))
+    dates: dict[Fields, int] = {}
+    position = [dates.setdefault(each, len(dates)) for each in fields.values()]
     readings = {
-        name: np.array([_day(*(each[place] for place in places)) for each in fields.values()])
+        name: np.array([_day(*(each[place] for place in places)) for each in dates])
         for name, places in _ORDERS.items()
     }
-    if _half_converted(days, list(fields.values())):
+    if _half_converted(days, list(dates)):
         raise CellError(
             first,
             f"{texts[first]!r} is text among real dates that all fall on days 1 to 12, so a spreadsheet "
@@ -158,7 +163,7 @@ def _days(parts: list[_Parts], texts: list[str], order: str | None, usual_order:
                 first, f"{choices} (which is the day in {texts[first]!r}, and which the month?)"
             )
         possible = [str(usual_order)]
-    days[list(fields)] = readings[possible[0]]
+    days[list(fields)] = readings[possible[0]][position]
     return days
 
 
@@ -170,7 +175,7 @@ def _possible_orders(readings: dict[str, Floats]) -> list[str]:
     return [name for name in possible if name != "ymd" or spans[name] == min(spans.values())]
 
 
-def _half_converted(days: Floats, fields: list[dict[str, int]]) -> bool:
+def _half_converted(days: Floats, fields: list[Fields]) -> bool:
     real = np.unique(days[~np.isnan(days)]).astype("datetime64[D]")
     early = (real - real.astype("datetime64[M]")).astype(int) < 12
-    return len(real) > 1 and bool(early.all()) and all(max(each["a"], each["b"]) > 12 for each in fields)
+    return len(real) > 1 and bool(early.all()) and all(max(each[:2]) > 12 for each in fields)

@@ -117,7 +117,8 @@ class _Reading:
     def table(self) -> Table:
         self.grid.check_widths(self.clock.stamped)
         columns = {measure.column for measure in self.layout.ozone}
-        check_unstamped(self.grid, self.layout.times.columns, columns, self.clock.stamped)
+        untimed = check_unstamped(self.grid, self.layout.times.columns, columns, self.clock.stamped)
+        self.losses.counts["without a time"] = untimed
         clock, result = self.clock, self.result
         parts = [
             hours.to_hours(rows, clock.timezone, clock.stamp, self.losses, revise=self.options.live)
@@ -126,7 +127,8 @@ class _Reading:
         frames = [frame_of(self.names, rows.station, rows.seconds, rows.values) for rows in parts]
         result.frame = _with_values(frames[0]) if len(frames) == 1 else merged(frames)
         if not result.has_ozone:
-            no_values = f"{result.origin}: every ozone value is missing or invalid"
+            why = ", ".join(f"{count:,} {reason}" for reason, count in (+self.losses.counts).items())
+            no_values = f"{result.origin}: has no usable ozone value ({why})"
             result.warnings.append(no_values if self.layout.ozone else str(_no_ozone(self.layout)))
         self._account(sum(len(rows.row) for rows in parts))
         return result
@@ -180,6 +182,11 @@ class _Reading:
                     f"{self.grid.at(losses.first_rows[reason])}: left out, as {reason} "
                     f"({losses.counts[reason]:,} in all); near a clock change, check the time zone"
                 )
+        if statuses := sorted(self.values.unknown_statuses):
+            result.warnings.append(
+                f"{result.origin}: values with the status {some(statuses, 8)} were kept; "
+                "name any that means a fault with --invalid"
+            )
         if losses.off_the_hour:
             result.warnings.append(
                 f"{result.origin}: its hours do not start on the hours of UTC; "

@@ -85,10 +85,10 @@ def time_texts(grid: Grid, columns: Sequence[int]) -> pa.Array:
     return pc.binary_join_element_wise(*parts, " ")
 
 
-def check_unstamped(grid: Grid, times: Sequence[int], values: Collection[int], stamped: Mask) -> None:
-    """A row without a time is a note, a total or a header, unless it looks like a reading."""
+def check_unstamped(grid: Grid, times: Sequence[int], values: Collection[int], stamped: Mask) -> int:
+    """Count the rows with a value and no time, such as totals. One that looks like a reading is refused."""
     if stamped.all():
-        return
+        return 0
     rows = np.flatnonzero(~stamped)
     has_value = np.zeros(len(rows), bool)
     for column in values:
@@ -101,3 +101,4 @@ def check_unstamped(grid: Grid, times: Sequence[int], values: Collection[int], s
         is_label = re.match(r"[^\W\d_]", plain(text).lstrip("-? ")) and not re.search(r"\d[:/.-]\d\d", text)
         if not is_label and (row in inside or re.match(r"\d", plain(text))):
             raise CellError(row, f"{text[:60]!r} is not a time; write it like 2024-07-01 14:00")
+    return len(rows)

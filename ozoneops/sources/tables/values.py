@@ -1,7 +1,6 @@
 """A column's values in the project's units, without those that the table marks as missing or invalid."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +33,7 @@ class ValueReader:
     def __init__(self, layout: Layout, options: Options) -> None:
         self.layout, self.grid, self.options = layout, layout.grid, options
         self.missing = {plain(mark) for mark in options.missing}
+        self.unknown_statuses: set[str] = set()  # of ozone values that were kept
         self._notes = {kind: self.grid.mentioning(kind) for kind in (known.UNIT, known.STATUS)}
         self._distinct: dict[int, tuple[Ints, list[str]]] = {}
 
@@ -100,17 +100,22 @@ class ValueReader:
         return next(((quantity, *scale) for unit, scale in units if unit.search(said)), ("", 1, 0))
 
     def _invalid(self, measure: Measure, rows: Ints) -> Mask:
-        column = self._beside(measure, known.STATUS)
+        column, portal = self._beside(measure, known.STATUS), self.layout.portal
         if column is None:
+            if self.options.invalid and measure.quantity == OZONE:
+                raise UsageError(f"{self.grid.sheet.origin}: has no status column for --invalid to apply to")
             return np.zeros(len(rows), bool)
-        tests: list[Callable[[str], object]] = [known.INVALID.fullmatch, self.missing.__contains__]
-        if "valid" in self.grid.said[column]:
-            tests.append(known.NOT_VALID.fullmatch)
-        if self.layout.portal.invalid:
-            tests.append(re.compile(self.layout.portal.invalid).fullmatch)
+        patterns = [known.INVALID.pattern, *(re.escape(plain(status)) for status in self.options.invalid)]
+        patterns += [portal.invalid] if portal.invalid else []
+        says_valid = "valid" in self.grid.said[column]
+        voids = re.compile("|".join(patterns + [known.NOT_VALID.pattern] * says_valid))
         position, texts = self._texts(column)
         marks = [re.sub(r"[.,]0+$", "", plain(text)) for text in texts]
-        return np.array([any(test(mark) for test in tests) for mark in marks])[position[rows]]
+        void = np.array([bool(voids.fullmatch(mark)) for mark in marks])
+        if measure.quantity == OZONE and not (portal.signs or says_valid or self.options.invalid):
+            kept = (at for at in np.unique(position[rows]) if not void[at])
+            self.unknown_statuses |= {texts[at] for at in kept if not known.SOUND.fullmatch(marks[at])}
+        return void[position[rows]]
 
     def _unit_column(self, measure: Measure) -> int | None:
         """UK-AIR writes the unit into the status."""

@@ -64,8 +64,9 @@ VALUE = re.compile(
     r"( (in )?(ug ?m ?3|pp[bm]))?|ug ?m ?3|pp[bm]"
 )
 UNIT = _any_word("units?|eenheid|einheit|unidad|unidade|jednostka")
-STATUS = _any_word("status|flags?|valid(ity)?|qc|quality|qualifier")
-INVALID = re.compile(r"(invalid|suspect|bad|reject|err|fault|calib|maint|operator|ung.ltig).*|inv|-\d+")
+STATUS = _any_word("status|flags?|valid(ity)?|qc|(?<!air )quality|qualifier")
+INVALID = re.compile(r"(invalid|suspect|reject|error|fault|calib|maint|operator|ung.ltig).*|inv|-\d+")
+SOUND = re.compile("|ok|v|valid(ated)?|good|true|yes|verified|ratified|provisional|unverified")
 NOT_VALID = re.compile(r"0|false|no?")  # in a column that is itself called "valid"
 
 # Any two odd characters may be a µ, which is the first thing that a change of encoding breaks.
@@ -79,7 +80,7 @@ GAS_UNITS = {
 GAS_UNIT_NAMES = {"ugm3": "µg/m³", "mgm3": "mg/m³", "ppb": "ppb", "ppm": "ppm"}
 _GRAMS_PER_MOLE = {OZONE: 47.998, "no2_ugm3": 46.006, "no_ugm3": 30.006}
 
-WEATHER_UNITS = {  # unit: (factor, then offset)
+WEATHER_UNITS: dict[str, dict[re.Pattern[str], tuple[float, float]]] = {  # a factor, then an offset
     "temperature_c": {
         _any_word("(deg|o)?c|celsius"): (1, 0),
         _any_word("(deg|o)?f|fahrenheit"): (5 / 9, -160 / 9),

@@ -68,3 +68,7 @@ def fill(archive, stations=("a", "b"), days=45, every=5, horizon=24, score=True,
     if score:
         run_job("score", archive, config, end)
     return Scored(config, observed, end)
+
+
+def assert_alike(rows, others):
+    pd.testing.assert_frame_equal(pd.DataFrame(rows), pd.DataFrame(others), rtol=1e-4, atol=1e-5)

@@ -95,6 +95,7 @@ def _print_table(archive: "Archive", chosen: "Selection", what: str, rows: Rows)
 
     from ozoneops.archive.catalogue import is_simulated, providers
     from ozoneops.report.tables import COLUMNS, NOTES, SIMULATED, cell, shown_columns
+    from ozoneops.service.logs import printable
     from ozoneops.sources.credits import credits_for
 
     terminal = console()
@@ -111,8 +112,8 @@ def _print_table(archive: "Archive", chosen: "Selection", what: str, rows: Rows)
         ours = row.get("model") == "ozoneops"
         if ours and at:
             table.add_section()
-        table.add_row(*(cell(row, key) for key in keys), style="bold" if ours else None)
-    terminal.print(_title(chosen), style="bold")
+        table.add_row(*(printable(cell(row, key)) for key in keys), style="bold" if ours else None)
+    terminal.print(printable(_title(chosen)), style="bold")
     # A narrow terminal may fold the lines, but no digit is cut off.
     table.width = terminal.measure(table, options=terminal.options.update_width(1000)).maximum
     terminal.print(table, crop=False, width=table.width)

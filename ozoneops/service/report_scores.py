@@ -101,7 +101,6 @@ class _Details:
         self.fair = {terms: Scorecard(models, together, hours) for terms in FAIR_TERMS if cams}
         self.daily = Scorecard(models, together, hours)
         self.fairmode = FairmodeCard(
-            models,
             groups_of(chosen, "station") if len(chosen.sites) == 1 else together,
             len(chosen.sites),
             hours,

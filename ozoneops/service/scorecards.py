@@ -133,7 +133,7 @@ def _add_stored(archive: Archive, chosen: Selection, card: Scorecard) -> None:
 
 
 def _fairmode(archive: Archive, chosen: Selection, groups: Groups, progress: Progress) -> list[Row]:
-    card = FairmodeCard(models_by_slot(archive), groups, len(chosen.sites), chosen.hours)
+    card = FairmodeCard(groups, len(chosen.sites), chosen.hours)
     for pairs in batches(archive, chosen, progress):
         card.add(pairs.daily(chosen.leads.start // 24))
     return card.rows()

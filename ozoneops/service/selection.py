@@ -41,7 +41,8 @@ def forecast_hours(archive: Archive, first: int | None = None, stop: int | None 
     """The whole days that have forecasts, cut to the hours from `first` to before `stop`."""
     issued = issue_hours(archive)
     start, end = issued.start // 24 * 24, -(-(issued.stop - 1 + longest_horizon(archive)) // 24) * 24
-    return range(start if first is None else max(start, first), end if stop is None else min(end, stop))
+    start = start if first is None else max(start, first)
+    return range(start, max(start, end if stop is None else min(end, stop)))
 
 
 def batches(

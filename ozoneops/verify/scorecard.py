@@ -123,8 +123,8 @@ class IntervalCard:
 class FairmodeCard:
     """FAIRMODE's forecast indicator for each station, or for the network."""
 
-    def __init__(self, models: list[str], groups: Groups, stations: int, hours: range) -> None:
-        self.models, self.groups = models, groups
+    def __init__(self, groups: Groups, stations: int, hours: range) -> None:
+        self.groups = groups
         self.first_day = hours.start // 24
         self.observed = np.full((stations, -(-hours.stop // 24) - self.first_day), np.nan, np.float32)
         self.series: dict[str, NDArray] = {}
@@ -134,7 +134,7 @@ class FairmodeCard:
         station = np.broadcast_to(cases.places.station, wanted.shape)[wanted]
         day = cases.places.hour[wanted] // 24 - self.first_day
         self.observed[station, day] = cases.observed[wanted]
-        for _, name in scored_models(cases, self.models):
+        for _, name in scored_models(cases, list(cases.series)):
             if name not in self.series:
                 self.series[name] = np.full_like(self.observed, np.nan)
             self.series[name][station, day] = cases.series[name][wanted]

@@ -14,11 +14,12 @@ from ozoneops.sources.http import as_configured
 from ozoneops.sources.keys import read_key
 from ozoneops.sources.ledger import DAY, SLACK_SECONDS
 from ozoneops.sources.networks import client_class
-from ozoneops.sources.open_meteo import meter_for
+from ozoneops.sources.open_meteo import LIVE_MARGIN, meter_for
 from ozoneops.times import HOUR
 
 FETCH_SECONDS = 150  # how long a fetch job goes on asking; the hour's forecast is waiting for it
 HEALTH_NAME = "rate limits"
+LEAST_FOR_HISTORY = 1200  # calls a day of Open-Meteo: two years for a dozen stations
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +41,10 @@ def overruns(config: Config) -> list[str]:
                 f"turns and their readings come late; use fewer, or get a higher limit and set limits.{name}"
             )
     calls = open_meteo_calls_a_day(config)
-    if calls and calls > (most := _open_meteo_limit(config)):
+    if calls and calls * LIVE_MARGIN + LEAST_FOR_HISTORY > (most := _open_meteo_limit(config)):
         found.append(
-            f"{len(config.stations)} stations need {calls:,} calls a day of Open-Meteo, which allows "
-            f"{most:,.0f}, so weather and CAMS will be stale; use fewer, or set a paid weather.key_file"
+            f"{len(config.stations)} stations need {calls:,} of the {most:,.0f} calls a day that Open-Meteo "
+            "allows, which starves history and then forecasts; use fewer, or set a paid weather.key_file"
         )
     return found
 

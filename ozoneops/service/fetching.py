@@ -17,7 +17,7 @@ from ozoneops.service.folders import fetch_folder_observations, fetch_folder_run
 from ozoneops.service.outcomes import Outcome, forget_faults, record_outcome
 from ozoneops.service.polling import poll_network
 from ozoneops.service.runs_ahead import fetch_open_meteo_cams, fetch_open_meteo_weather
-from ozoneops.sources.faults import ProviderError
+from ozoneops.sources.faults import Postponed, ProviderError
 from ozoneops.sources.http import Access
 from ozoneops.sources.ledger import Ledger
 from ozoneops.sources.threads import started
@@ -91,9 +91,9 @@ def _fetch_ads(archive: Archive, access: Access) -> tuple[Outcome, Callable[[str
         log.warning("the ensemble alone comes from Open-Meteo, because %s", error)
         outcome.fault, outcome.fails_the_job = str(error), False
     except ProviderError as error:
-        outcome.fault = str(error)
-    else:
-        outcome.fault = "; ".join(queue.faults()) or None
+        if not (isinstance(error, Postponed) and queue.counts):  # else a large download used up the time
+            outcome.fault = str(error)
+    outcome.fault = outcome.fault or "; ".join(queue.faults()) or None
     return outcome, queue.reach
 
 

@@ -1,7 +1,6 @@
 """`init`: from a search for stations to a short configuration."""
 
 import re
-import shutil
 import time
 import unicodedata
 from collections import Counter
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 import tomlkit
 
+from ozoneops.archive import Archive
 from ozoneops.config import load_config
 from ozoneops.config.sources import Sourcing
 from ozoneops.errors import UsageError
@@ -88,9 +88,8 @@ def write_first_configuration(
             _refuse_existing(path)
         # The first run is then spared the look-ups, and knows what is left of the rate limits.
         if not config.data_dir.exists():
-            config.data_dir.mkdir()
-            with replacing(config.archive_path) as draft:
-                shutil.copyfile(ledger.path, draft)
+            with Archive(ledger.path) as used, Archive(config.archive_path) as first:
+                used.connection.backup(first.connection)
     return Started(stations, search.notes + overruns(config))
 
 

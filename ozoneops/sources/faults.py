@@ -38,6 +38,7 @@ def known_shape(what: str) -> Iterator[None]:
         ValueError,
         AttributeError,
         ArithmeticError,
+        RuntimeError,
         OSError,
         EOFError,
         zipfile.BadZipFile,

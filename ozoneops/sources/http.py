@@ -43,7 +43,7 @@ class Access:
 
 
 def as_configured(meter: Meter, config: Sourcing) -> Meter:
-    per_minute = getattr(config.limits, meter.name, None)
+    per_minute = getattr(config.limits, meter.name.split()[0], None)
     return meter._replace(limits={MINUTE: per_minute}) if per_minute else meter
 
 
@@ -101,7 +101,7 @@ class Session(requests.Session):
         access = self.access
         if time.monotonic() > access.deadline:
             raise Postponed("this run's time is used up")
-        while wait := access.ledger.take(meter, weight, meter.history_share if access.for_history else 1):
+        while wait := access.ledger.take(meter, weight, access.for_history):
             if wait > min(access.patience, access.deadline - time.monotonic()):
                 raise Postponed(f"the rate limit leaves no room for a request for {math.ceil(wait)} s")
             time.sleep(wait)

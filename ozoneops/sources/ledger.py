@@ -20,11 +20,12 @@ SLACK_SECONDS = 2  # a request reaches the provider a little after it is counted
 
 
 class Meter(NamedTuple):
-    """One of a provider's rate limits. Its name is its key under `[limits]`."""
+    """One of a provider's rate limits. The first word of its name is its key under `[limits]`."""
 
     name: str
     limits: dict[int, float]  # the most requests, by the length of the window in seconds
-    history_share: float = 0.5  # history stops at this share of a limit, and leaves the rest to live data
+    history_share: float = 0.5  # of a limit shorter than a day; history leaves the rest to live data
+    live_a_day: float = 0  # what history leaves of a daily limit
 
 
 class Ledger:
@@ -41,18 +42,20 @@ class Ledger:
         with Archive(self.path) as archive:
             write_memo(archive, name, value)
 
-    def take(self, meter: Meter, weight: float, share: float = 1) -> float:
+    def take(self, meter: Meter, weight: float, for_history: bool = False) -> float:
         """Count a request and give 0, or give the seconds until there is room for it."""
-        with Archive(self.path) as archive, archive.transaction():
+        counters = _counters(meter, for_history)
+        with Archive(self.path) as archive, archive.transaction() if counters else archive.snapshot():
             now = time.time()
-            oldest = now - max(meter.limits, default=0) - SLACK_SECONDS
-            calls = recent_calls(archive, meter.name, oldest, now + MINUTE)
-            waits = [_wait(calls, now, span, share * most - weight) for span, most in meter.limits.items()]
             paused = read_memo(archive, f"pause {meter.name}", 0) - now
-            wait = max(0, *waits, paused if paused <= LONGEST_PAUSE else 0)
-            if not wait and meter.limits:
-                add_call(archive, meter.name, now, weight)
-        return wait
+            waits = [0, paused if paused <= LONGEST_PAUSE else 0]
+            for name, limits in counters.items():
+                calls = recent_calls(archive, name, now - max(limits) - SLACK_SECONDS, now + MINUTE)
+                waits += [_wait(calls, now, span, most - weight) for span, most in limits.items()]
+            if not max(waits):
+                for name in counters:
+                    add_call(archive, name, now, weight)
+        return max(waits)
 
     def pause(self, meter: Meter, seconds: float) -> None:
         self.remember(f"pause {meter.name}", time.time() + min(seconds, LONGEST_PAUSE))
@@ -69,6 +72,15 @@ class Ledger:
             yield
         finally:
             os.close(lock)
+
+
+def _counters(meter: Meter, for_history: bool) -> dict[str, dict[int, float]]:
+    share = meter.history_share if for_history else 1
+    limits = {span: most * (share if span < DAY else 1) for span, most in meter.limits.items()}
+    counters = {meter.name: limits} if limits else {}
+    if for_history and DAY in limits:
+        counters[f"{meter.name} history"] = {DAY: limits[DAY] - meter.live_a_day}
+    return counters
 
 
 def _wait(calls: list[tuple[float, float]], now: float, span: int, room: float) -> float:

@@ -22,6 +22,7 @@ from ozoneops.sources.places import in_europe
 from ozoneops.times import HOUR, from_hour
 
 FREE = Meter("open_meteo", {MINUTE: 600, HOUR: 5000, DAY: 10_000})
+LIVE_MARGIN = 1.1  # for retries
 STATIONS_A_REQUEST = 50
 BLOCK_HOURS = 12  # past forecasts are dated in blocks, which keeps them few
 RUN_DELAY_HOURS = 8  # the longest that a global weather run takes to appear
@@ -44,9 +45,7 @@ _OZONE_UNIT = "μg/m³"
 
 
 def meter_for(key: str | None, live_calls_a_day: float = 0) -> Meter:
-    if key:
-        return FREE._replace(limits={})
-    return FREE._replace(history_share=min(FREE.history_share, 1 - live_calls_a_day / FREE.limits[DAY]))
+    return FREE._replace(limits={}) if key else FREE._replace(live_a_day=LIVE_MARGIN * live_calls_a_day)
 
 
 def weight_of(variables: int, hours: int) -> float:

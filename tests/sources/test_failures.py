@@ -127,7 +127,7 @@ def test_a_secret_comes_from_the_environment_a_file_or_systemd(tmp_path, monkeyp
     (file := tmp_path / "key.txt").write_bytes(b"\xef\xbb\xbffrom-the-file\r\n")
     assert read_secret("some_key", file) == "from-the-file"
     file.write_text("url: somewhere\nkey: hidden-words\n")
-    with pytest.raises(OzoneopsError, match="alone, on one line$"):
+    with pytest.raises(OzoneopsError, match=r"alone, on one line$"):
         read_secret("some_key", file)
     monkeypatch.setenv("OZONEOPS_SOME_KEY", "from-the-environment")
     assert read_secret("some_key", file) == "from-the-environment"

@@ -60,7 +60,7 @@ def test_init_and_one_cycle_give_a_forecast_and_a_day_later_a_scorecard_with_eve
     add('\n[forecast]\nwindow_days = 12\nmembers = "core"\n')
     first = cycle(providers, "2026-07-15 10:20")
     assert first.exit_code == 0, first.stderr
-    assert busiest(providers.api.asked("gios/station"), 60) == 2  # init's look-ups serve the first run
+    assert len(providers.api.asked("gios/station")) == 2  # init's look-ups serve the first run
     assert rows("SELECT count(*), min(o3_ugm3) > 0 FROM forecasts WHERE model = 'ozoneops'") == [(24, True)]
     assert rows("SELECT DISTINCT member FROM fits") == [("core",)]
     assert cycle(providers, "2026-07-16 11:20").exit_code == 0
@@ -93,7 +93,7 @@ def test_with_ads_down_the_cycle_ends_and_forecasts_from_the_last_run(providers,
 def test_init_takes_the_nearest_working_ozone_stations_within_the_rate_limit(providers, init, fast_clock):
     assert init(*NEAR_BELSK, limits={}).exit_code == 0
     assert written("id", "source") == [("belsk-duzy", "gios:MzBelsIGFPAN"), ("granica", "gios:MzGranicaKPN")]
-    assert busiest(providers.api.asked("gios/station"), 60) == 2
+    assert busiest(providers.api.asked("gios/station/sensors"), 60) == 2
     assert fast_clock.skipped < 70
     assert load_config(Path("ozoneops.toml")).cams.source.kind == "ads"
 

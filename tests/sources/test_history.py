@@ -115,12 +115,18 @@ def test_beyond_a_limit_the_user_is_told_before_it_is_hit(live, tmp_path):
             make_config(tmp_path, [at(place, network, place.name) for place in many(count)], **tables)
         )
 
-    assert told(180, "openaq") == told(1250, "eea", **OPEN_METEO) == []
+    assert told(180, "openaq") == told(990, "eea", **OPEN_METEO) == []
     assert "fetch 180 of the 181 stations" in told(181, "openaq")[0]
-    assert "10,008 calls a day of Open-Meteo, which allows 10,000" in told(1251, "eea", **OPEN_METEO)[0]
+    assert "8,008 of the 10,000 calls a day" in told(1001, "eea", **OPEN_METEO)[0]
     live.configure(*(at(place, "openaq", place.name) for place in many(4)), limits={"openaq": 1})
     record_overruns(live.archive, live.config, live.world.now)
     assert "fetch 3 of the 4 stations" in live.fault("rate limits")
+
+
+def test_history_leaves_live_data_its_part_of_the_daily_limit(archive):
+    ledger, meter = Ledger(archive.path), Meter("some", {86400: 100}, live_a_day=70)
+    assert [ledger.take(meter, 15, for_history=True) == 0 for _ in range(3)] == [True, True, False]
+    assert [ledger.take(meter, 35) == 0 for _ in range(3)] == [True, True, False]
 
 
 def test_a_provider_that_asks_for_a_pause_gets_it_from_the_next_run_too(live):

@@ -85,7 +85,7 @@ def test_a_station_outside_europe_gets_the_global_model(live, api):
 
 def test_the_provider_is_well_only_when_both_jobs_are_served(live, api):
     api.trouble = {"open_meteo/": Reply({"error": True, "reason": "Cannot initialize"}, 400)}
-    with pytest.raises(OzoneopsError, match="400 .*Cannot initialize"):
+    with pytest.raises(OzoneopsError, match=r"400 .*Cannot initialize"):
         live.run("weather")
     live.run("cams")
     assert "Cannot initialize" in live.fault("open-meteo")

@@ -12,7 +12,7 @@ from ozoneops.service.jobs import run_job
 from ozoneops.times import to_hour, to_seconds
 from tests.support import make_config, utc
 
-NO_LIMITS = {name: 10**6 for name in ("gios", "gios_lists", "gios_archive", "openaq", "open_meteo")}
+NO_LIMITS = dict.fromkeys(("gios", "gios_lists", "gios_archive", "openaq", "open_meteo"), 10**6)
 
 
 def at(place, network, name=None):

@@ -21,6 +21,7 @@ from ozoneops.times import from_hour, zone
 
 UP_TO_DATE, VERIFIED = 1, 2
 MOST_ROWS = 1_000_000
+LIST_SECONDS = 240
 LIST_BYTES = 500_000_000
 
 _QUANTITIES = dict(zip(("O3", "NO2", "NO"), POLLUTANTS, strict=True))
@@ -65,12 +66,12 @@ class Client(Network):
     def _listed(self, country: str) -> list[Listed]:
         return [
             Listed(code, *station["place"], european_zone(code[:2], *station["place"][1:]), station["note"])
-            for code, station in self.looked_up("stations", self._stations, days=30).items()
+            for code, station in self.looked_up("stations", self._stations, self._list_days).items()
             if code.startswith(country) and station["points"][OZONE][0]
         ]
 
     def sensors(self, target: str) -> dict[str, Any]:
-        station = self.looked_up_with(target, "stations", self._stations, days=30)
+        station = self.looked_up_with(target, "stations", self._stations, self._list_days)
         if station is None:
             raise ProviderError(
                 f"the EEA lists no ozone station with the code {target!r}; correct its source"
@@ -100,6 +101,11 @@ class Client(Network):
         urls, clock = self._urls(sensor, dataset, sensor.running + sensor.ended), self._clock(sensor, dataset)
         found = [_readings(checked(self.http.get(url)), clock, hours) for url in urls]
         return _first_of([readings.dropna() for readings in found] + found)
+
+    @property
+    def _list_days(self) -> int:
+        """The list of stations is slow to come, so its renewal is left to the monthly reload of history."""
+        return 28 if self.access.for_history else 90
 
     def _clock(self, sensor: Sensor, dataset: int) -> str:
         chosen, country = self.access.config.observations.eea_clocks, sensor.country
@@ -133,7 +139,9 @@ class Client(Network):
     def _stations(self) -> dict[str, Any]:
         query = {"fqn": "Airquality_Dissem.b2g.measurements", "f": "csv"}
         url = self.access.url("eea_stations")
-        reply = checked(self.http.request("GET", url, params=query, seconds=120, most_bytes=LIST_BYTES))
+        reply = checked(
+            self.http.request("GET", url, params=query, seconds=LIST_SECONDS, most_bytes=LIST_BYTES)
+        )
         with known_shape("the EEA's list of stations"), open_zip(reply.raw).open("DataExtract.csv") as file:
             # With `usecols`, a line with too many cells would be read askew instead of skipped.
             parts = pd.read_csv(

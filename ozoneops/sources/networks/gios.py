@@ -16,7 +16,8 @@ LOCAL_CLOCK = "Europe/Warsaw"
 ARCHIVE_CLOCK = "UTC+1"
 PAGE_ROWS = 500
 MOST_PAGES = 20
-LISTS = Meter("gios_lists", {MINUTE: 2}, history_share=1)
+STATIONS = Meter("gios_lists of stations", {MINUTE: 2}, history_share=1)
+SENSORS = Meter("gios_lists of sensors", {MINUTE: 2}, history_share=1)
 ARCHIVE = Meter("gios_archive", {MINUTE: 2}, history_share=1)
 
 _QUANTITIES = dict(zip(("O3", "NO2", "NO"), POLLUTANTS, strict=True))
@@ -67,7 +68,7 @@ class Client(Network):
         return readings
 
     def _stations(self) -> dict[str, Any]:
-        rows = self._rows("station/findAll", "Lista stacji pomiarowych", LISTS)
+        rows = self._rows("station/findAll", "Lista stacji pomiarowych", STATIONS)
         if not rows:
             raise ProviderError("GIOŚ's list of stations is empty")
         with known_shape("GIOŚ's list of stations"):
@@ -82,7 +83,7 @@ class Client(Network):
     def _sensors(self, station: int) -> dict[str, list[int]]:
         """A pollutant may have a manual sensor beside the automatic one, and the list does not say which."""
         rows = self._rows(
-            f"station/sensors/{station}", "Lista stanowisk pomiarowych dla podanej stacji", LISTS
+            f"station/sensors/{station}", "Lista stanowisk pomiarowych dla podanej stacji", SENSORS
         )
         found: dict[str, list[int]] = {}
         with known_shape("GIOŚ's list of sensors"):

@@ -134,14 +134,26 @@ def _end_unsolved(episode: Episode, untold: list[Spell], known: Situation) -> _S
         return None
     if not watched:
         return _write("unwatched", replace(episode, closed_at=known.now, outcome="unwatched"), known, ())
-    cancels = [order for order in known.orders if order.id > episode.order_id and order.action == "cancel"]
-    if watched.difference(*(order.stations for order in cancels)):
+    if not _is_cancelled(episode, known):
         return None
     # Only what was announced is called off: the next hour above the limit alerts again.
     announced = [spell for spell in _within(episode, known) if spell.level <= episode.measured_level]
     told = dict(sorted([*episode.told, *((spell.rule.name, spell.last_hour) for spell in announced)]))
     ended = replace(episode, told=tuple(told.items()), closed_at=known.now, outcome="cancelled")
     return _write("cancelled", ended, known, ())
+
+
+def _is_cancelled(episode: Episode, known: Situation) -> bool:
+    """Whether a new order, with those before it, leaves no station warned."""
+    orders = [order for order in known.orders if order.ends_at > known.now or order.id > episode.order_id]
+    warned = episode.stations & known.stations
+    news = any(order.id > episode.order_id and order.stations & warned for order in orders)
+    for order in orders:
+        if order.action == "issue":
+            warned |= order.stations & known.stations
+        elif order.made_at >= episode.opened_at:
+            warned -= order.stations
+    return news and not warned
 
 
 def _follow(episode: Episode, untold: list[Spell], known: Situation) -> Episode:
@@ -199,10 +211,12 @@ def _routine(episode: Episode, known: Situation) -> _Step:
     recent = known.morning_at - UPDATE_GAP_HOURS * HOUR <= episode.mailed_at <= known.now + 2 * HOUR
     if ordered or (known.daytime and not recent and episode.resting_since is None):
         return _write("update", episode, known, _last_day(episode, known))
-    return _Step(episode, reason=_why_silent(episode))
+    return _Step(episode, reason=_why_silent(episode, known))
 
 
-def _why_silent(episode: Episode) -> str:
+def _why_silent(episode: Episode, known: Situation) -> str:
+    if known.quiet_below:
+        return QUIET
     return ANNOUNCED if episode.resting_since is None else "missing data keeps an episode open"
 
 
@@ -250,7 +264,7 @@ def _write(kind: Kind, episode: Episode, known: Situation, spells: Iterable[Spel
     )
     # A cancellation from before the episode began is no news.
     orders = tuple(order for order in orders if order.action == "issue" or order.made_at >= episode.opened_at)
-    return _Step(written, Notice(kind, written, spells=shown, orders=orders), _why_silent(written))
+    return _Step(written, Notice(kind, written, spells=shown, orders=orders), _why_silent(written, known))
 
 
 def _told(

@@ -30,6 +30,11 @@ def issue_warning(
     """Record a warning for the seconds in `span`; the alerts job mails it."""
     known = config.known_rules
     _check("--rule", [rule], list(known), "rule")
+    followed = {*config.cap.rules, *(name for each in config.subscribers for name in each.rules)}
+    if all(known[name].limit_ugm3 > known[rule].limit_ugm3 for name in followed):
+        raise UsageError(
+            f"--rule: nobody follows {rule} or a lower rule; use {' or '.join(sorted(followed))}"
+        )
     add_order(archive, "issue", rule, _station_ids(archive, config, stations), span, author, _given(reason))
 
 

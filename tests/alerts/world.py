@@ -1,4 +1,4 @@
-"""A small network on a hand-turned clock, with the real archive, intake and alerts job."""
+"""A small network on a hand-turned clock, with the real archive and alerts job."""
 
 from datetime import timedelta
 from email import message_from_bytes, policy
@@ -35,15 +35,17 @@ def html(mail):
 
 
 class World:
-    """It starts on Monday 1 July 2024 at 10:00 in Warsaw, after a quiet morning."""
+    """It starts on Monday 1 July 2024 at 10:00 in Warsaw, after a quiet morning unless it is `fresh`."""
 
-    def __init__(self, archive, folder, stations=("a", "b"), subscribers=({},), mail=None, **tables):
+    def __init__(
+        self, archive, folder, stations=("a", "b"), subscribers=({},), mail=None, fresh=False, **tables
+    ):
         self.archive, self.folder, self.now = archive, folder, utc("2024-07-01 08:00")
         listed = [{"email": DUTY} | each for each in subscribers]
         self.tables = {"mail": mail or {"maildir": "mail"}, "subscribers": listed, **tables}
         self.configure(stations)
         self._read = set()
-        for station in self.stations:
+        for station in [] if fresh else self.stations:
             self.measure(station, [110, 112, 114, 116, 118, 120])
 
     def configure(self, stations, **tables):
@@ -52,8 +54,18 @@ class World:
         self.stations = [station.id for station in self.config.stations]
         sync_stations(self.archive, self.config.stations)
 
-    def measure(self, station, values, hours_ago=0, **options):
-        """Readings whose last hour ended `hours_ago`."""
+    def measure(self, station, values, hours_ago=0):
+        """Sound readings whose last hour ended `hours_ago`. Plain SQL is fifty times as fast as the intake."""
+        (site,) = read_sites(self.archive, [station])
+        hours = enumerate(values, to_hour(self.now) - hours_ago - len(values))
+        with self.archive.transaction():
+            self.archive.connection.executemany(
+                "REPLACE INTO readings (station_id, hour, o3_ugm3, available_at, imported) VALUES (?, ?, ?, ?, 0)",
+                [(site.id, hour, value, to_seconds(self.now)) for hour, value in hours],
+            )
+
+    def take_in(self, station, values, hours_ago=0, **options):
+        """The same, through the intake and quality control."""
         first = self.now.replace(minute=0, tzinfo=None) - timedelta(hours=len(values) + hours_ago)
         store_observations(self.archive, hourly(station, first, o3_ugm3=values), self.now, **options)
 
@@ -87,15 +99,15 @@ class World:
         self._read.update(names)
         return [parse(path.read_bytes()) for path in new if path.exists()]
 
-    def pass_hours(self, count=1, ozone=120, chance=0.0, **forecast):
+    def pass_hours(self, count=1, ozone=120, chance=0.0, reviewed=False, **forecast):
         """Each hour: readings (one for all stations or a list; None is silence), an issue and the job."""
         mails = []
         for _ in range(count):
             self.wait(1)
             values = ozone if isinstance(ozone, list) else [ozone] * len(self.stations)
             for station, value in zip(self.stations, values, strict=True):
-                if value is not None:  # a little noise, or quality control would call it stuck
-                    self.measure(station, [value + self.now.hour % 2 / 10])
+                if value is not None:
+                    (self.take_in if reviewed else self.measure)(station, [value])
             if chance is not None:
                 self.forecast(chance, **forecast)
             mails += self.alert()

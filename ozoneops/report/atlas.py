@@ -23,7 +23,7 @@ def station_map(outlooks: list[Outlook]) -> tuple[Chart, list[tuple[Outlook, Mar
     places = np.array([(each.site.longitude, each.site.latitude) for each in outlooks])
     middle = (places.min(axis=0) + places.max(axis=0)) / 2
     km = KM_PER_DEGREE * np.array([max(0.1, np.cos(np.radians(middle[1]))), 1])
-    margin = 2 if len(outlooks) <= FEW_STATIONS else 1.3  # names need room
+    margin = 2 if len(outlooks) <= FEW_STATIONS else 1.7 if len(outlooks) <= MOST_NUMBERED else 1.15
     across = (
         max(LEAST_KM, margin * (np.ptp(places, axis=0) * km).max()) if len(places) > 1 else LONE_STATION_KM
     )

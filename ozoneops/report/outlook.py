@@ -73,6 +73,11 @@ class Outlook:
     def is_stale(self) -> bool:
         return self.reading is None or self.reading[1] > STALE_READING_HOURS
 
+    def is_above(self, rules: list[Rule]) -> bool:
+        """Whether the newest reading is recent, and exceeds an hourly rule."""
+        newest = self.reading[0] if self.reading and not self.is_stale else 0
+        return any(rule.hours == 1 and newest >= rule.limit_ugm3 for rule in rules)
+
     @property
     def cams(self) -> str | None:
         """The CAMS model to quote."""

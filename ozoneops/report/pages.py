@@ -103,6 +103,7 @@ def front_page(edition: Edition, scores: str) -> str:
         root="",
         issued=issued,
         warned={rule: stations for rule, stations in warned.items() if stations},
+        exceeding=[outlook for outlook in edition.outlooks if outlook.is_above(edition.rules)],
         stale=[outlook for outlook in edition.outlooks if outlook.is_stale or not outlook.series],
         sparkline=lambda outlook: sparkline(outlook, top),
         worst=outlook_chart(issued[0], edition.rules)

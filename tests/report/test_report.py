@@ -144,6 +144,18 @@ def test_from_no_forecast_to_an_open_alert_stale_data_and_a_removed_station(arch
     assert 'id="outdated">' in text(folder) and (folder / "cap/own.xml").exists()
 
 
+def test_a_measured_exceedance_shows_though_nothing_warned_of_it(archive, tmp_path):
+    world = World(archive, tmp_path)
+    world.wait(4)
+    world.measure("a", [140, 160, 175, 180.5])
+    world.forecast()
+    run_job("report", archive, world.config, world.now)
+    front = text(tmp_path / "var/report")
+    assert (
+        'above an hourly threshold</b> at <a href="stations/a.html">' in front and "No warning" not in front
+    )
+
+
 def test_the_command_needs_no_configuration_and_labels_simulated_data(archive, tmp_path):
     fill(archive, days=4, horizon=48)
     with archive.transaction():

@@ -142,7 +142,8 @@ if [ -n "$previous" ]; then
     # A service that was stopped on purpose stays stopped.
     if ! on_system systemctl try-restart ozoneops; then
         switch_to "$previous"
-        systemctl restart ozoneops
+        systemctl restart ozoneops ||
+            fail 1 "neither version starts; see journalctl -u ozoneops, and Upgrade in docs/operations.md"
         fail 1 "the new version did not start, so the old one runs again; see journalctl -u ozoneops"
     fi
     find "$home/releases" -mindepth 1 -maxdepth 1 ! -path "$release" ! -path "$previous" -exec rm -rf {} +

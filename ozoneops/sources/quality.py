@@ -30,6 +30,9 @@ DOUBT_HOURS = 12  # how long a jump's level stays in doubt if nothing confirms i
 LASTING_HOURS = 3
 LONE_RISE, LONE_DIP = 80, 100
 
+SUSPECT_HOURS = 24  # after a fault, a high reading that all neighbours contradict is taken for another
+SUSPECT_FROM, CONTRADICTION = 120, 0.5
+
 Values = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -50,17 +53,24 @@ def review(ozone: Values, neighbours: Ints) -> Verdicts:
     possible = np.where(impossible, np.nan, ozone)
     in_stuck_run, stuck_after = _stuck(possible)
     stuck = in_stuck_run & (stuck_after == 0)
-    supported = _supported(np.where(stuck, np.nan, possible), neighbours)
+    nearby = _highest_nearby(np.where(stuck, np.nan, possible), neighbours)
+    supported = nearby >= SUPPORT * possible
     beyond_belief = (possible >= CEILING) & ~supported
     believable = np.where(beyond_belief, np.nan, possible)
     level, reach = _level_and_reach(believable)
     doubted, lifted_after = _doubts(believable, reach, supported)
 
-    rules = [impossible, stuck, beyond_belief | doubted]
+    lifted = doubted & (lifted_after < DOUBT_HOURS)
+    suspect = _suspect(
+        impossible | beyond_belief | doubted, np.where(lifted, lifted_after, SUSPECT_HOURS + 1)
+    )
+    relapse = suspect & (possible >= SUSPECT_FROM) & (nearby < CONTRADICTION * possible)
+
+    rules = [impossible, stuck, beyond_belief | doubted | relapse]
     at_once = np.select(rules, [IMPOSSIBLE, STUCK, SPIKE]).astype(np.int8)
     sound = at_once == 0
     changes = [
-        doubted & ~stuck & (lifted_after < DOUBT_HOURS),
+        lifted & ~stuck,
         sound & _lone(np.where(sound, ozone, np.nan), level, supported),
         sound & in_stuck_run,
     ]
@@ -88,12 +98,18 @@ def _stuck(ozone: Values) -> tuple[Mask, Ints]:
     return length >= too_long, (too_long - so_far).clip(0)
 
 
-def _supported(ozone: Values, neighbours: Ints) -> Mask:
+def _highest_nearby(ozone: Values, neighbours: Ints) -> Values:
     with_nobody = np.vstack([ozone, np.full((1, ozone.shape[1]), np.nan, ozone.dtype)])
     highest = np.full_like(ozone, np.nan)
     for positions in neighbours.T:
         highest = np.fmax(highest, with_nobody[positions])
-    return highest >= SUPPORT * ozone
+    return highest
+
+
+def _suspect(faults: Mask, lasting_hours: Ints) -> Mask:
+    """The hours over which a fault still casts its doubt."""
+    hour = np.arange(faults.shape[1])
+    return np.maximum.accumulate(np.where(faults, hour + lasting_hours, 0), axis=1) > hour
 
 
 def _level_and_reach(ozone: Values) -> tuple[Values, Values]:

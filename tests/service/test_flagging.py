@@ -41,7 +41,7 @@ def flags_as_of(archive, hours):
     }
 
 
-@settings(max_examples=200)
+@settings(max_examples=300)
 @given(RUNS, RUNS, st.integers(1, 109))
 def test_later_values_change_nothing_that_was_known_and_distant_ones_nothing_at_all(one, other, known):
     ozone, near = np.array([series(one, 110), series(other, 110)], np.float32), np.array([[1], [0]])

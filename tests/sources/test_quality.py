@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ozoneops import geography
-from ozoneops.sources import folder, quality
+from ozoneops.sources import quality
+from tests.benchmarks.quality import reviewed
 
 N = np.nan
 CALM = [60, 64, 71, 69]
@@ -63,30 +63,29 @@ def test_a_neighbour_supports_a_jump_in_the_same_hour_or_lifts_it_in_the_next():
     assert judged([*CALM, 230, 235], [*CALM, 90, 200]) == ("....^.", "......", [0, 0, 0, 0, 1, 0])
 
 
+def test_for_a_day_after_a_fault_a_high_reading_that_all_neighbours_contradict_is_another():
+    rise, quiet = [71, 153, 181, 3], [40] * 7
+    assert judged([60, 444, 50, *rise], quiet)[:2] == (".^..^^.", ".^..^^.")
+    assert judged([60, 444, 50, *rise], [40, 40, 40, 60, 100, 120, 90])[0] == ".^....."
+    assert judged([60, 444, 50, *rise])[0] == ".^....."
+    assert judged([60, 444, *[50, 51] * 12, *rise], [40, 41] * 15)[0].endswith("....")
+    assert judged([60, 230, 236, 228, 215], quiet[:5])[1] == "....."
+
+
 def test_a_broken_neighbour_supports_nothing():
     for neighbour in ([250] * 10, [*CALM, *CALM, 60, 5000]):
         assert judged([*CALM, *CALM, 60, 280], neighbour)[0].endswith("^")
 
 
-def real(shared, name):
-    stations = folder.read_stations(shared / "data" / name)
-    frame = folder.read_observations(shared / "data" / name)
-    ozone = frame.pivot(index="time", columns="station", values="o3_ugm3").asfreq("h")
-    ozone = ozone[[station.id for station in stations]]
-    places = [station.latitude for station in stations], [station.longitude for station in stations]
-    near = geography.neighbours(*places, quality.NEIGHBOURS, quality.NEIGHBOURS_WITHIN_KM)
-    return ozone, [quality.review(ozone.to_numpy("float32").T, each) for each in (near, near * 0 - 1)]
-
-
 @pytest.mark.parametrize("name", ["netherlands", "london", "zurich"])
 def test_sound_networks_have_no_flag_at_any_moment_even_with_each_station_alone(shared, name):
-    for verdicts in real(shared, name)[1]:
+    for verdicts in reviewed(shared / "data" / name)[1]:
         assert not verdicts.at_once.any()
         assert not verdicts.final.any()
 
 
 def test_the_beijing_faults_are_never_believed_and_its_summer_peaks_are(shared):
-    ozone, reviews = real(shared, "beijing")
+    ozone, reviews = reviewed(shared / "data" / "beijing")
     for verdicts in reviews:
         for station, first in [("Tiantan", "2013-04-08 09:00Z"), ("Huairou", "2013-11-23 13:00Z")]:
             hour = ozone.index.get_loc(first)

@@ -38,7 +38,7 @@ def read_bytes(path: Path, *, growing: bool = False) -> bytes:
     declared = int.from_bytes(data[-4:], "little")
     # Deflate packs 1032 to 1 at most, so a larger figure is the chance end of a cut file.
     if not growing and declared < 1032 * len(data):
-        _check_size(declared, f"{path}, unless it is cut short")
+        _check_size(declared, f"{path} (if it is not cut short)")
     unpacked = io.BytesIO()
     try:
         with gzip.open(io.BytesIO(data)) as packed:

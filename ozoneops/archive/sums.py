@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ozoneops.archive import Archive
 from ozoneops.archive.memos import read_memo, write_memo
 from ozoneops.archive.names import IN_LIST, listed, numbers
+from ozoneops.times import from_hour
 from ozoneops.verify.sums import SUMS, N
 
 LEADS = range(1, 25)  # those that the sums cover, whatever the horizon
@@ -77,7 +78,7 @@ def _add_up_month(archive: Archive, station_ids: Sequence[int], month: np.dateti
     present, station = np.unique(ids, return_inverse=True)
     totals = np.zeros((len(present), slots, len(SUMS)))
     np.add.at(totals, station, daily.astype(np.float64))
-    date = month.item()
+    date = from_hour(24 * days.start)
     archive.connection.execute(
         f"DELETE FROM monthly_sums WHERE year = ? AND station_id {IN_LIST} AND month = ?",
         [date.year, listed(station_ids), date.month],

@@ -69,7 +69,9 @@ def score(
     if first and before and before <= first:
         raise click.UsageError("--to must come after --from, as the day that it names is left out")
     with archive_to_read(archive_path) as archive:
-        hours = forecast_hours(archive, first and to_hour(first), before and to_hour(before))
+        hours = forecast_hours(
+            archive, to_hour(first) if first else None, to_hour(before) if before else None
+        )
         chosen = Selection(read_sites(archive, list(dict.fromkeys(stations)) or None), hours, **choices)
         with progress_bars() as progress:
             rows = score_table(archive, chosen, what, by, full=full, progress=progress)

@@ -35,17 +35,17 @@ def station_map(outlooks: list[Outlook]) -> tuple[Chart, list[tuple[Outlook, Mar
     chart.line((corner[0], corner[0] + bar / km[0]), (corner[1], corner[1]), "measured")
     chart.label(corner[0], corner[1], f"{bar:g} km", "limit")
     markers = []
-    for outlook, place in zip(outlooks[::-1], places[::-1], strict=True):
+    for outlook, (east, north) in zip(outlooks[::-1], places[::-1], strict=True):
         peak, style = (
             (str(whole(outlook.peak)), band_style(outlook.band)) if outlook.series else ("?", "unknown")
         )
         if len(outlooks) <= FEW_STATIONS:
-            chart.label(*place, shorten(outlook.site.name, 26, placeholder="…"), "name")
+            chart.label(east, north, shorten(outlook.site.name, 26, placeholder="…"), "name")
         if len(outlooks) <= MOST_NUMBERED:
-            markers.append((outlook, chart.mark(*place, peak, style), 14.0))
+            markers.append((outlook, chart.mark(east, north, peak, style), 14.0))
         else:  # no room for numbers, so size tells what colour does
             size = 2 + 0.8 * BANDS.index(outlook.band) if outlook.series else 1.5
-            markers.append((outlook, chart.mark(*place, "", style), size))
+            markers.append((outlook, chart.mark(east, north, "", style), size))
     return chart, markers
 
 

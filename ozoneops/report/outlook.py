@@ -86,7 +86,7 @@ class Outlook:
     def time(self, step: int = 0, form: str = "%a %H:%M %Z") -> str:
         return local((self.hour + step) * HOUR, self.site.timezone, form)
 
-    def hours(self) -> list[tuple[int, float, float, float, float | None]]:
+    def hours(self) -> list[tuple]:
         """(step, ozone, p05, p95, CAMS or None)."""
         absent = np.full_like(self.series[ISSUED], np.nan)
         table = [
@@ -94,7 +94,7 @@ class Outlook:
             self.series.get(self.cams or "", absent),
         ]
         rows = np.column_stack(table).astype(float).round(1).tolist()
-        return [(at, *row[:3], row[3] if row[3] == row[3] else None) for at, row in enumerate(rows)]  # type: ignore[misc]
+        return [(at, *row[:3], row[3] if row[3] == row[3] else None) for at, row in enumerate(rows)]
 
 
 def main_cams(models: list[str]) -> str | None:

@@ -154,9 +154,16 @@ def data_files(edition: Edition) -> dict[str, str]:
                 "hours": [dict(zip(keys, hour, strict=True)) for hour in hours],
             }
         )
-    whole = {"issued_at": issued_at, "simulated": edition.simulated, "replay": edition.replay}
-    whole |= {"credits": [{"text": text, "url": url} for text, url in edition.credits], "stations": stations}
+    document: dict[str, Any] = {
+        "issued_at": issued_at,
+        "simulated": edition.simulated,
+        "replay": edition.replay,
+    }
+    document |= {
+        "credits": [{"text": text, "url": url} for text, url in edition.credits],
+        "stations": stations,
+    }
     return {
-        "forecast.json": json.dumps(whole, allow_nan=False),
+        "forecast.json": json.dumps(document, allow_nan=False),
         "forecast.csv": csv_text(["station", "name", "issued_at", *keys, *label], rows),
     }

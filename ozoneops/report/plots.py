@@ -67,8 +67,8 @@ def taylor_diagram(rows: Rows, named: list[str]) -> Chart:
         chart.line((0, x), (0, y), "grid")
         chart.label(x, y, f"r = {r:g}" if r == 0.5 else f"{r:g}", "rim")
     for distance in (0.25, 0.5, 0.75):
-        x, y = 1 - distance * np.cos(2 * turn), distance * np.sin(2 * turn)
-        chart.line(x, np.where(np.hypot(x, y) <= reach, y, np.nan), "limit mean")
+        across, up = 1 - distance * np.cos(2 * turn), distance * np.sin(2 * turn)
+        chart.line(across, np.where(np.hypot(across, up) <= reach, up, np.nan), "limit mean")
     chart.dot(1, 0, "measured", "Measured")
     chart.label(1, 0, "measured", "value")
     for row in sorted(

@@ -1,6 +1,7 @@
 """What the report says about the past year: the scores of the network and of each station."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from ozoneops.windows import daily_maxima, exceeds
 
 DAYS = 365
 MOST_STATIONS_IN_DETAIL = 50  # a larger network's own page has only what the stored sums give
-FAIR_TERMS = {
+FAIR_TERMS: dict[str, dict[str, Any]] = {
     "Every issue": {},
     "One issue a day": {"once_a_day": True},
     "Its bias removed": {"debias": True},
@@ -116,7 +117,7 @@ class _Details:
         self.events.add(pairs)
         self.reliability.add(pairs)
         for terms, card in self.fair.items():
-            changed = replace(self.chosen, models=(str(self.cams),), **FAIR_TERMS[terms])  # type: ignore[arg-type]
+            changed = replace(self.chosen, models=(str(self.cams),), **FAIR_TERMS[terms])
             card.add(narrowed(self.archive, pairs, changed).hourly(LEADS))
 
     def fair_rows(self) -> list[Row]:

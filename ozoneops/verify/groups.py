@@ -33,7 +33,7 @@ class Groups:
 
 
 def groups_by(by: str | None, stations: list[str], hours: range, leads: range) -> Groups:
-    first, last = month_of(hours.start), month_of(hours.stop - 1)
+    first, last = int(month_of(hours.start)), int(month_of(hours.stop - 1))
     months = np.arange(first, last + 1).astype("datetime64[M]").astype(str).tolist()
     choices: dict[str | None, tuple[list[Any], Callable[[Places], NDArray]]] = {
         None: ([None], lambda places: np.array(0)),

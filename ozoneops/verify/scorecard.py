@@ -65,7 +65,7 @@ class Scorecard:
         n, ours = self.sums[..., N], self.models.index(ISSUED)
         cases, excess = self.daily.reshape(2, len(self.groups), len(self.days), len(self.models))
         rows = []
-        for group in np.flatnonzero(n[:, ours]):
+        for group in np.flatnonzero(n[:, ours]).tolist():
             rivals = [at for at in np.argsort(-scores["rmse_ratio"][group]) if n[group, at] and at != ours]
             for at in (ours, *rivals):
                 test = compare_days(ratio(excess[group, :, at], cases[group, :, at]), self.horizon_hours)
@@ -116,7 +116,7 @@ class IntervalCard:
             self.groups.head(group)
             | {name: float(total[group] / n[group]) for name, total in self.sums.items()}
             | {"n": round(n[group])}
-            for group in np.flatnonzero(n)
+            for group in np.flatnonzero(n).tolist()
         ]
 
 
@@ -152,7 +152,7 @@ class FairmodeCard:
                 enough, fairmode.forecast_indicator(forecast, self.observed, persistence), np.nan
             )
             if self.groups.by:
-                for at in np.flatnonzero(days):
+                for at in np.flatnonzero(days).tolist():
                     row = {"model": name, "days": int(days[at])} | _indicators(mqi[at], plain[at])
                     rows.append((at, self.groups.head(at) | row))
             elif days.any():

@@ -150,7 +150,7 @@ class ReliabilityCard:
                 wanted = ~np.isnan(happened)
                 chance = pairs.probabilities[rule.name][wanted]
                 terms = np.column_stack([np.ones(len(chance)), chance, happened[wanted]])
-                np.add.at(self.sums, (group[wanted], at, reliability_bin(chance)), terms)
+                np.add.at(self.sums[:, at], (group[wanted], reliability_bin(chance)), terms)
 
     def rows(self) -> list[Row]:
         rows = []

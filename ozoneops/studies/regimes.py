@@ -163,7 +163,7 @@ STUDY = Study(
         "wind speed (WS) and 1/WS. A threshold on one input says which net. This describes ozone; it is no "
         "forecast.",
         "A genetic algorithm finds the threshold and each net's inputs, activation and size. Nets train on "
-        "the first 75% of the hours and stop early on the last 25%. Fitness is the RMSE over both parts, "
+        "the first 75% of the hours, and the last 25% validate. Fitness is the RMSE over both parts, "
         "weighted alike. Where runs disagree on the threshold but score alike, the data holds no one clear "
         "threshold.",
         "A response surface shows one net over two variables, with the others at that regime's medians. It "

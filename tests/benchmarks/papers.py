@@ -4,7 +4,8 @@
 
 Both train the same nets on the same rows, on one thread. MLPRegressor has only two of the four
 activations, so the generation is drawn with those. It uses L-BFGS, its fastest solver at this size,
-with as many steps. Times are CPU times, the median of three.
+with as many steps. Times are CPU times, the median of three. The error is that of every fifth day,
+which neither sees.
 """
 
 import sys
@@ -19,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from ozoneops.columns import OZONE
 from ozoneops.forecast.papers import genetic, regimes
+from ozoneops.forecast.papers.station_fits import validation_days
 from ozoneops.service.loading import folder_panel
 from ozoneops.studies.regimes import EFFORT
 
@@ -35,16 +37,17 @@ def generation(trials, has):
     return individuals
 
 
-def batched(trials, individuals):
-    trials.tried.clear()
-    return trials.rmse(individuals)
+def batched(trials, nets):
+    return trials.train(trials.viable(nets)).predict
 
 
-def looped(trials, individuals):
-    x, y = (trials.x - trials.x.mean(0)) / trials.x.std(0), (trials.y - trials.y.mean()) / trials.y.std()
+def looped(trials, nets):
+    def scaled(x, regime):
+        return ((x - centre) / spread)[:, regime.shape.inputs]
 
-    def squares(regime):
-        rows, inputs = trials.rows(regime)[0], x[:, regime.shape.inputs]
+    centre, spread, level, swing = trials.x.mean(0), trials.x.std(0), trials.y.mean(), trials.y.std()
+    fitted = {}
+    for regime, (rows, _) in trials.viable(nets).items():
         net = MLPRegressor(
             hidden_layer_sizes=[regime.shape.size],
             activation=regime.shape.hidden,
@@ -52,16 +55,19 @@ def looped(trials, individuals):
             max_iter=EFFORT.steps,
             random_state=0,
         )
-        own = trials.judged[(trials.x[trials.judged, regime.variable] > regime.threshold) == regime.above]
-        return np.sum((net.fit(inputs[rows], y[rows]).predict(inputs[own]) - y[own]) ** 2)
+        fitted[regime] = net.fit(scaled(trials.x[rows], regime), (trials.y[rows] - level) / swing)
+    return lambda x: np.array(
+        [level + swing * net.predict(scaled(x, regime)) for regime, net in fitted.items()]
+    )
 
-    return trials.y.std() * np.sqrt([sum(map(squares, pair)) / len(trials.judged) for pair in individuals])
 
-
-def timed(work, *arguments):
+def measure(train, trials, nets, x, y):
     start = time.process_time()
-    rmse = work(*arguments)
-    return time.process_time() - start, rmse.mean(), rmse.min()
+    predict = train(trials, nets)
+    seconds = time.process_time() - start
+    own = np.array([(x[:, regime.variable] > regime.threshold) == regime.above for regime in nets])
+    rmse = np.sqrt((own * (predict(x) - y) ** 2).reshape(genetic.POPULATION, -1).sum(1) / len(y))
+    return seconds, rmse.mean(), rmse.min()
 
 
 def main(folder):
@@ -69,12 +75,16 @@ def main(folder):
     x = regimes.inputs({label: panel.latest(name)[0] for label, name in regimes.QUANTITIES.items()})
     y = panel.latest(OZONE)[0]
     has, complete = regimes.usable(x, y)
-    trials = genetic.Trials(regimes.only(x[complete], has), y[complete], EFFORT, seed=0)
-    individuals = generation(trials, has)
+    x, y = regimes.only(x[complete], has), y[complete]
+    unseen = validation_days(np.asarray(panel.hours)[complete])
+    trials = genetic.Trials(x[~unseen], y[~unseen], EFFORT, seed=0)
+    nets = [regime for pair in generation(trials, has) for regime in pair]
     warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
-        for name, work in {"one batch": batched, "MLPRegressor loop": looped}.items():
-            seconds, mean, best = sorted(timed(work, trials, individuals) for _ in range(3))[1]
+        for name, train in {"one batch": batched, "MLPRegressor loop": looped}.items():
+            seconds, mean, best = sorted(
+                measure(train, trials, nets, x[unseen], y[unseen]) for _ in range(3)
+            )[1]
             print(f"{name:18}{seconds:6.2f} s   RMSE: mean {mean:.2f}, best {best:.2f}")
 
 

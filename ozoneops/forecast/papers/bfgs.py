@@ -12,6 +12,8 @@ Objective = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 SUFFICIENT_DECREASE = 1e-4
 BACKTRACK = 0.3
+# A net's loss is flat in most directions, and BFGS corrects too bold a guess sooner than too timid a one.
+FIRST_INVERSE_CURVATURE = 15.0
 
 
 @dataclass
@@ -27,8 +29,8 @@ class Bfgs:
     @classmethod
     def start(cls, objective: Objective, point: Tensor) -> Self:
         problems, parameters = point.shape
-        identity = torch.eye(parameters).repeat(problems, 1, 1)
-        return cls(point, *objective(point), identity, torch.ones(problems))
+        guess = (FIRST_INVERSE_CURVATURE * torch.eye(parameters)).repeat(problems, 1, 1)
+        return cls(point, *objective(point), guess, torch.ones(problems) / FIRST_INVERSE_CURVATURE)
 
     def keep(self, which: Tensor) -> Self:
         return type(self)(*(part[which] for part in vars(self).values()))

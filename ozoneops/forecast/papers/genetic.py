@@ -98,20 +98,24 @@ class Trials:
         self.validating = validation_part(len(self.y))
         # One order for all nets, so that like candidates get like samples.
         order = np.random.default_rng(self.seed).permutation(len(self.y))
-        self.parts = order[~self.validating[order]], order[self.validating[order]]
-        self.judged = np.concatenate([self.parts[0][: len(self.parts[1])], self.parts[1]])
+        self.training, self.validation = order[~self.validating[order]], order[self.validating[order]]
+        # Validation hours alone may be of one season, and would stop a net before it had learned the rest.
+        self.judged = np.column_stack([self.training[: len(self.validation)], self.validation]).ravel()
 
     def rows(self, regime: Regime) -> tuple[Ints, Ints] | None:
         """A bounded sample for training and one for early stopping, or None if a side is too rare."""
-        above = [self.x[part, regime.variable] > np.float32(regime.threshold) for part in self.parts]
-        training, validation = (min(side.sum(), (~side).sum()) for side in above)
-        if training < LEAST_REGIME_SHARE * len(above[0]) or validation < LEAST_ROWS:
+        own = (self.x[:, regime.variable] > np.float32(regime.threshold)) == regime.above
+        share, validation = own[self.training].mean(), own[self.validation]
+        if (
+            min(share, 1 - share) < LEAST_REGIME_SHARE
+            or min(validation.sum(), (~validation).sum()) < LEAST_ROWS
+        ):
             return None
-        own = [part[side == regime.above] for part, side in zip(self.parts, above, strict=True)]
-        return own[0][: self.effort.rows], own[1][: self.effort.rows // 2]
+        training, judged = (part[own[part]] for part in (self.training, self.judged))
+        return training[: self.effort.rows], judged[: self.effort.rows // 2]
 
     def train(self, rows: dict[Regime, tuple[Ints, Ints]]) -> Nets:
-        shapes, training = [regime.shape for regime in rows], self.parts[0]
+        shapes, training = [regime.shape for regime in rows], self.training
         nets = Nets.untrained(shapes, UNITS, self.x[training], self.y[training], self.seed)
         own_training, own_validation = zip(*rows.values(), strict=True)
         return nets.trained(self.x, self.y, own_training, own_validation, self.effort.steps)

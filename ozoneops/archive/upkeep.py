@@ -31,6 +31,11 @@ def kept_readable(path: Path) -> Iterator[None]:
             Archive(path, readonly=True).close()
 
 
+def checkpoint(archive: Archive) -> None:
+    """Move the log into the file, as far as readers allow. While the daemon is open, closing does not."""
+    archive.connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+
 def write_copy(source: Path, target: Path) -> None:
     """One consistent state of an archive of any format, without holding up its writers."""
     with closing(_reading(source)) as connection:

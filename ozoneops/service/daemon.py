@@ -2,11 +2,9 @@
 
 import logging
 import signal
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, timedelta
 from functools import partial
 from pathlib import Path
@@ -21,14 +19,14 @@ from ozoneops.archive.health import Attempts, JobRun, read_attempts, record_atte
 from ozoneops.archive.upkeep import kept_readable
 from ozoneops.config import Config, load_config
 from ozoneops.config.cron import next_time, trigger_for
-from ozoneops.errors import OzoneopsError, UsageError
+from ozoneops.errors import UsageError
 from ozoneops.service import clock
 from ozoneops.service.agenda import WAIT_FOR_FIRST_MODEL, Agenda
 from ozoneops.service.children import GRACE_SECONDS, Child
 from ozoneops.service.jobs import JOBS
 from ozoneops.service.locks import daemon_lock
 from ozoneops.service.notify import notify, watchdog_seconds
-from ozoneops.service.runner import CYCLE, log_run, publish
+from ozoneops.service.runner import CYCLE, log_run, only_logged, publish
 from ozoneops.times import HOUR
 
 BUSY_TICK_SECONDS = 0.1
@@ -60,7 +58,7 @@ class _Clerk(threading.Thread):
 
     def run(self) -> None:
         while chore := self.chores.get():
-            with suppress(OzoneopsError, OSError, sqlite3.Error):  # the jobs report a broken archive
+            with only_logged("the daemon could not write to the archive"):
                 chore()
 
 
@@ -191,7 +189,7 @@ class _Daemon:
         if lateness > timedelta():
             self.scheduler.wakeup()  # its sleep knows nothing of a suspended machine or a nudged clock
         stuck = any(child.is_stuck() for child in self.children.values())
-        progressing = lateness < SCHEDULER_STALL and not stuck and self.clerk.is_alive()
+        progressing = lateness < SCHEDULER_STALL and not stuck
         if progressing and time.monotonic() - self.fed_at >= self.feed_every:
             notify("WATCHDOG=1")
             self.fed_at = time.monotonic()

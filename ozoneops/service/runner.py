@@ -10,7 +10,7 @@ from datetime import datetime
 
 from ozoneops.archive import Archive
 from ozoneops.archive.health import JobRun, record_run
-from ozoneops.archive.upkeep import kept_readable
+from ozoneops.archive.upkeep import checkpoint, kept_readable
 from ozoneops.config import Config
 from ozoneops.errors import OzoneopsError
 from ozoneops.secrets import redact
@@ -77,14 +77,22 @@ def log_run(run: JobRun) -> None:
 
 def publish(run: JobRun, config: Config) -> None:
     """Tell the archive and the monitors of a run. What goes wrong here is logged, and stops nothing."""
-    if run.job == "forecast" and run.outcome == "done":
-        send_heartbeat(config)
-    try:
-        with Archive(config.archive_path) as archive:
-            record_run(archive, run)
+    with only_logged(f"{run.job}: the run could not be recorded"), Archive(config.archive_path) as archive:
+        record_run(archive, run)
+        checkpoint(archive)
+        with only_logged("the Prometheus file could not be written"):
             write_metrics(archive, config, clock.now())
+    if run.job == "forecast" and run.outcome == "done":
+        with only_logged("the heartbeat could not be sent"):
+            send_heartbeat(config)
+
+
+@contextmanager
+def only_logged(consequence: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
-        log.error("%s: the run could not be recorded: %s", run.job, _explain(error))
+        log.error("%s: %s", consequence, _explain(error))
 
 
 def _explain(error: Exception) -> str:

@@ -131,7 +131,7 @@ def test_a_full_disk_and_then_space_again(site):
         assert site.query("SELECT count(*) FROM observations") == [(192,)]
         assert len({mail["Message-ID"] for mail in site.mails()}) == 1
         print(f"mails, with repeats: {len(site.mails())}")
-        assert not list(data.rglob(".*"))
+        assert not list(data.rglob("*.draft*"))
 
     assert succeeds(live)
 

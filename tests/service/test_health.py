@@ -157,3 +157,12 @@ def test_metrics_and_a_heartbeat_that_only_a_good_forecast_sends(tmp_path, archi
     } <= set((tmp_path / "o.prom").read_text().splitlines())
     publish(JobRun("forecast", NOW, 1, "done"), config)
     assert "heartbeat was not delivered" in caplog.text and "token" not in caplog.text
+
+
+def test_monitoring_that_cannot_work_costs_no_record(tmp_path, archive, monkeypatch, caplog):
+    (tmp_path / "heartbeat_url").write_text("two\nlines")
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
+    config = make_config(tmp_path, monitoring={"prometheus_file": "heartbeat_url/o.prom"})
+    publish(JobRun("forecast", NOW, 1, "done"), config)
+    assert archive.value("SELECT outcome FROM job_runs") == "done"
+    assert "Prometheus file could not" in caplog.text and "heartbeat could not" in caplog.text

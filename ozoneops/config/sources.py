@@ -104,11 +104,11 @@ class Cams(Section):
 class Limits(Section):
     """Requests a minute, in place of a provider's published limits."""
 
-    gios: int | None = Field(None, ge=1)
-    gios_lists: int | None = Field(None, ge=1)
-    gios_archive: int | None = Field(None, ge=1)
-    openaq: int | None = Field(None, ge=1)
-    open_meteo: int | None = Field(None, ge=100)
+    gios: int | None = Field(default=None, ge=1)
+    gios_lists: int | None = Field(default=None, ge=1)
+    gios_archive: int | None = Field(default=None, ge=1)
+    openaq: int | None = Field(default=None, ge=1)
+    open_meteo: int | None = Field(default=None, ge=100)
 
 
 _url_fields: dict[str, Any] = {

@@ -35,14 +35,13 @@ class Search:
         self._last_fault: str | None = None
 
     def near(self, latitude: float, longitude: float, within_km: float, count: int) -> list[Found]:
-        began, found = time.monotonic(), list[Found]()
+        found: list[Found] = []
         for name in self.names:
             candidates = self._nearest(open_network(name, self.access), latitude, longitude, within_km)
+            began = time.monotonic()
             for candidate in candidates:
                 full = len(found) >= count and candidate.km >= found[count - 1].km
-                if full or (
-                    found and found[0].km <= CLOSE_KM and time.monotonic() - began > GOOD_ENOUGH_SECONDS
-                ):
+                if full or (found and time.monotonic() - began > GOOD_ENOUGH_SECONDS):
                     break
                 self.progress(f"Trying stations of {name}", min(len(found), count), count)
                 if not _is_among(candidate, found) and self._works(candidate):

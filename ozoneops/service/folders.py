@@ -82,7 +82,7 @@ def _store_changes(
     day_of_row, days = pd.factorize(hour // 24)
     sums = np.zeros(len(days), np.uint64)
     np.add.at(sums, day_of_row, pd.util.hash_pandas_object(frame, index=False).to_numpy())
-    digests = dict(zip(map(str, days), sums.tolist(), strict=True))
+    digests: dict[str, int | None] = dict(zip(map(str, days), sums.tolist(), strict=True))
     if unfinished_hour is not None:
         digests |= dict.fromkeys(map(str, np.unique(hour[hour >= unfinished_hour] // 24)))
     state = {"for": [list(frame.columns), sorted(site.id for site in sites)], "days": digests}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import IO, Any, cast
 from urllib.parse import urlsplit
 
 import requests
@@ -48,7 +48,7 @@ def as_configured(meter: Meter, config: Sourcing) -> Meter:
 
 
 class Session(requests.Session):
-    """A reply comes back whole, with its body in `raw` as a file, or a `ProviderError` is raised."""
+    """A reply comes back whole, or a `ProviderError` is raised."""
 
     def __init__(self, access: Access, home: str, meter: Meter) -> None:
         super().__init__()
@@ -129,6 +129,11 @@ def checked(reply: requests.Response) -> requests.Response:
     if reply.status_code != 200:
         raise ProviderError(complaint(reply))
     return reply
+
+
+def as_file(reply: requests.Response) -> IO[bytes]:
+    """The body of a successful reply, which may be too large for memory."""
+    return cast(IO[bytes], checked(reply).raw)
 
 
 def _receive(deadline: float, most_bytes: int, reply: requests.Response, **_: Any) -> None:

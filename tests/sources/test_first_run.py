@@ -67,9 +67,6 @@ def test_init_and_one_cycle_give_a_forecast_and_a_day_later_a_scorecard_with_eve
     scored = dict(rows("SELECT model, n FROM scorecard"))
     assert scored.items() >= {f"cams-{model}": 24 for model in [*MODELS, "mos"]}.items()
     assert "cams-mos" in cli("score").stdout
-    # The boundary layer is null in all history but filled live, and the forecast is none the worse.
-    errors = dict(rows("SELECT model, rmse_ugm3 FROM scorecard"))
-    assert errors["ozoneops"] < errors["persistence"]
     assert json.loads(cli("status", "--json").stdout)["history"][0]["what"] == "ozone from gios"
 
 

@@ -12,6 +12,7 @@ from ozoneops.errors import OzoneopsError
 from ozoneops.service.allowance import overruns, record_overruns
 from ozoneops.service.history_progress import history_progress
 from ozoneops.service.intake import store_observations
+from ozoneops.service.locks import daemon_lock
 from ozoneops.sources.ledger import Ledger, Meter
 from ozoneops.sources.threads import work_through
 from tests.standins.live import at, busiest
@@ -52,6 +53,18 @@ def test_history_loads_newest_first_and_resumes_within_the_rate_limit(live, fast
     # Training must see the past as it would have been known, whichever pollutant was loaded later.
     for quantity in ("o3_ugm3", "no2_ugm3"):
         assert live.known(quantity, "gios", "2026-06-20 10:00", when="2026-06-20 12:00") > 0
+
+
+def test_history_waits_for_the_rate_limit_only_beside_a_daemon_that_is_issuing(live, fast_clock):
+    live.configure(at(GRANICA, "gios"), window_days=150, limits={})
+    live.run("observations")
+    with daemon_lock(live.config.data_dir, ""):
+        live.run("history")
+        assert fast_clock.skipped == 0
+        live.run("forecast")
+        live.run("history")
+    assert progress(live)["ozone from gios"][0] == 148
+    assert busiest(live.providers.api.asked("archivalData"), 60) == 2
 
 
 def test_the_days_of_an_outage_are_filled_in(live):

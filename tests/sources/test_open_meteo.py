@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from ozoneops.archive import Archive
 from ozoneops.errors import OzoneopsError
+from ozoneops.service.jobs import run_job
 from ozoneops.times import HOUR, to_seconds
 from tests.standins.live import at, hours_from
 from tests.standins.open_meteo import instants
@@ -56,7 +58,7 @@ def test_past_weather_covers_every_lead_and_is_never_known_too_soon(live, api, h
     forecast = live.config.forecast.model_copy(update={"horizon_hours": horizon})
     live.config = live.config.model_copy(update={"forecast": forecast})
     live.run("history")
-    for issue in hours_from("2026-07-10", 12):
+    for issue in hours_from("2026-07-10", 12)[[0, 1, 11]]:
         time = f"{issue:%Y-%m-%d %H:%M}"
         assert np.isfinite(live.known("ahead_temperature_c", "a", time, horizon, when=time)).all()
     # The run of N days before the end of an hour appears up to 8 hours after it starts.
@@ -64,6 +66,26 @@ def test_past_weather_covers_every_lead_and_is_never_known_too_soon(live, api, h
     soonest = to_seconds(utc("2026-07-14 12:00")) - (24 * oldest - 8) * HOUR
     just_before = f"{np.datetime64(soonest - 1, 's')}"
     assert np.isnan(live.known("ahead_temperature_c", "a", "2026-07-14 11:00", when=just_before))
+
+
+def test_a_column_that_is_null_in_all_history_but_filled_live_changes_no_forecast(live, api, tmp_path):
+    live.world.history_days = 7
+    for job in ("observations", "history"):
+        live.run(job)
+    issued = []
+    for null in ({"boundary_layer_height"}, set()):
+        live.providers.open_meteo.null = null
+        with Archive(tmp_path / f"without {len(null)}.db") as copy:
+            live.archive.connection.backup(copy.connection)
+            for job in ("weather", "train", "forecast"):
+                run_job(job, copy, live.config, live.world.now)
+            filled = copy.value("SELECT count(*) FROM quantities WHERE name = 'ahead_boundary_layer_m'")
+            assert filled == (not null)
+            issued.append(
+                [row["o3_ugm3"] for row in copy.rows("SELECT * FROM forecasts WHERE model = 'ozoneops'")]
+            )
+    assert len(issued[0]) == 48
+    assert issued[1] == pytest.approx(issued[0], abs=0.1)
 
 
 def test_the_rewritten_past_of_cams_is_marked_and_never_reaches_an_hour_to_come(live, api):

@@ -89,8 +89,10 @@ class Store:
         reply = self.http.request("GET", url, seconds=seconds, most_bytes=size)
         if reply.status_code in (403, 404):
             raise NotYet("ADS no longer has the job's file")
-        file = http.checked(reply).raw
-        digest = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))  # type: ignore[arg-type]
+        file = http.as_file(reply)
+        digest = hashlib.md5(usedforsecurity=False)
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
         if file.tell() != size or (checksum and digest.hexdigest() != str(checksum).lower().zfill(32)):
             raise ProviderError("ADS's file arrived cut short or damaged")
         file.seek(0)

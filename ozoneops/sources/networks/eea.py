@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,13 +12,13 @@ import requests
 from ozoneops.columns import OZONE, POLLUTANTS
 from ozoneops.sources.faults import ProviderError, known_shape
 from ozoneops.sources.hourly import by_hour, on_clock
-from ozoneops.sources.http import checked
+from ozoneops.sources.http import as_file, checked
 from ozoneops.sources.ledger import Meter
 from ozoneops.sources.networks import Listed, Network
 from ozoneops.sources.places import european_zone, in_europe, is_european
 from ozoneops.sources.tables.portals import EEA_OTHER_ZONES, EEA_POLLUTANTS, EEA_ZONE
 from ozoneops.sources.zips import open_zip
-from ozoneops.times import from_hour, zone
+from ozoneops.times import zone
 
 UP_TO_DATE, VERIFIED = 1, 2
 MOST_ROWS = 1_000_000
@@ -64,10 +65,12 @@ class Client(Network):
         return self._listed(country) if is_european(country) else []
 
     def _listed(self, country: str) -> list[Listed]:
+        stations = self.looked_up("stations", self._stations, self._list_days)
+        places = {code: each["place"] for code, each in stations.items() if each["points"][OZONE][0]}
         return [
-            Listed(code, *station["place"], european_zone(code[:2], *station["place"][1:]), station["note"])
-            for code, station in self.looked_up("stations", self._stations, self._list_days).items()
-            if code.startswith(country) and station["points"][OZONE][0]
+            Listed(code, timezone=european_zone(code[:2], place["latitude"], place["longitude"]), **place)
+            for code, place in places.items()
+            if code.startswith(country)
         ]
 
     def sensors(self, target: str) -> dict[str, Any]:
@@ -139,10 +142,11 @@ class Client(Network):
     def _stations(self) -> dict[str, Any]:
         query = {"fqn": "Airquality_Dissem.b2g.measurements", "f": "csv"}
         url = self.access.url("eea_stations")
-        reply = checked(
-            self.http.request("GET", url, params=query, seconds=LIST_SECONDS, most_bytes=LIST_BYTES)
-        )
-        with known_shape("the EEA's list of stations"), open_zip(reply.raw).open("DataExtract.csv") as file:
+        reply = self.http.request("GET", url, params=query, seconds=LIST_SECONDS, most_bytes=LIST_BYTES)
+        with (
+            known_shape("the EEA's list of stations"),
+            open_zip(as_file(reply)).open("DataExtract.csv") as file,
+        ):
             # With `usecols`, a line with too many cells would be read askew instead of skipped.
             parts = pd.read_csv(
                 file,
@@ -167,10 +171,9 @@ def _by_station(table: pd.DataFrame) -> dict[str, Any]:
     stations: dict[str, Any] = {}
     # A point has a row for each analyser that it ever had, and runs if any of them does.
     for row in table.sort_values(["ended", "point"]).drop_duplicates(["code", "point"]).itertuples():
-        place = [row.title or row.code, row.latitude, row.longitude]
-        station = stations.setdefault(
-            row.code, {"place": place, "note": f"{row.area} {row.kind}", "points": {}}
-        )
+        place = {"name": row.title or row.code, "latitude": row.latitude, "longitude": row.longitude}
+        place["note"] = f"{row.area} {row.kind}"
+        station = stations.setdefault(row.code, {"place": place, "points": {}})
         station["points"].setdefault(_QUANTITIES[row.pollutant], [[], []])[bool(row.ended)].append(row.point)
     return stations
 
@@ -183,13 +186,12 @@ def _readings(reply: requests.Response, clock: str, hours: range) -> pd.Series:
             if file.metadata.num_rows > MOST_ROWS:
                 raise ValueError(f"it has more than {MOST_ROWS:,} rows")
             table = file.read(["Start", "Value", "Unit", "AggType", "Validity"], use_threads=False)
-            values = table["Value"].cast(pa.float64()).to_numpy()
-            rows = table.drop_columns("Value").to_pandas().assign(value=values.round(6))
+            table = table.filter(table["Start"].to_numpy() >= np.datetime64(hours.start - 24, "h"))
+            values = table["Value"].cast(pa.float64()).to_numpy().round(6)
+            rows = table.drop_columns("Value").to_pandas().assign(value=values)
         except pa.ArrowException as error:
             raise ValueError(error) from None
-        earliest = pd.Timestamp(from_hour(hours.start - 24)).tz_localize(None)
-        rows = rows[(rows.AggType == "hour") & (rows.Start >= earliest)].sort_values("Start", kind="stable")
-        rows = rows.reset_index(drop=True)
+        rows = rows[rows.AggType == "hour"].sort_values("Start", kind="stable", ignore_index=True)
         starts, valid = on_clock(rows.Start, zone(clock)), rows.Validity >= 1
         if odd := set(rows.Unit[valid]) - {"ug.m-3", "ug/m3"}:
             raise ValueError(f"the unit is {odd.pop()!r}")

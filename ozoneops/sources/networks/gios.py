@@ -40,7 +40,7 @@ class Client(Network):
 
     def in_country(self, country: str) -> list[Listed]:
         stations = self.looked_up("stations", self._stations) if country == "PL" else {}
-        return [Listed(code, *station["place"], LOCAL_CLOCK) for code, station in stations.items()]
+        return [Listed(code, timezone=LOCAL_CLOCK, **station["place"]) for code, station in stations.items()]
 
     def sensors(self, target: str) -> dict[str, Any]:
         station = self.looked_up_with(target, "stations", self._stations)
@@ -75,7 +75,11 @@ class Client(Network):
             return {
                 row["Kod stacji"]: {
                     "id": int(row["Identyfikator stacji"]),
-                    "place": [str(row["Nazwa stacji"]), float(row["WGS84 φ N"]), float(row["WGS84 λ E"])],
+                    "place": {
+                        "name": str(row["Nazwa stacji"]),
+                        "latitude": float(row["WGS84 φ N"]),
+                        "longitude": float(row["WGS84 λ E"]),
+                    },
                 }
                 for row in rows
             }

@@ -16,6 +16,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -53,25 +54,33 @@ def test_kill_9_at_random_moments(tmp_path):
         mails = len({mail["Message-ID"] for mail in site.mails()})
         return site.contents(), mails, len(files), site.query("SELECT member FROM fits")
 
-    # An undisturbed life first: the folder before each step, how long it takes, and what comes of it.
+    def begin(step):
+        shutil.rmtree(work)
+        shutil.copytree(tmp_path / str(step), work)
+        return forked(take, step)
+
+    @cache
+    def duration(step):
+        process, began = begin(step), time.monotonic()
+        process.join()
+        return time.monotonic() - began
+
+    # An undisturbed life first: the folder before each step, and what comes of the step.
     steps = [(0, "migration"), *((0, job) for job in CYCLE), *((1, job) for job in (*HOURLY, "backup"))]
-    seconds, wanted = {}, {}
+    wanted = {}
     for step in steps:
         site.feed(step[0])
         shutil.copytree(work, tmp_path / str(step))
-        process, began = forked(take, step), time.monotonic()
-        process.join()
-        seconds[step], wanted[step] = time.monotonic() - began, results()
-        assert process.exitcode == 0
+        take(step)
+        wanted[step] = results()
     assert len(site.mails()) == 1 and site.issues() == ["10 10", "10 11"]
 
     chance, kills, repeated_mails = random.Random(7), Counter(), 0
     while kills.total() < (200 if LONG else 6):
         step = chance.choice(steps)
-        shutil.rmtree(work)
-        shutil.copytree(tmp_path / str(step), work)
-        process = forked(take, step)
-        process.join(chance.uniform(0, seconds[step]))
+        moment = chance.uniform(0, duration(step))
+        process = begin(step)
+        process.join(moment)
         process.kill()
         process.join()
         kills[step[1]] += process.exitcode == -9

@@ -24,11 +24,13 @@ class ReportFolder:
         names = {entry.name for entry in path.iterdir()} if path.exists() else set()
         return _SCORES in names or names <= {"cap"}
 
-    def due(self, edition: Edition) -> list[str]:
+    def due(self, edition: Edition, most_stations: int) -> list[str]:
         """The pages whose verification is not of this day (UTC): the front page, then the oldest."""
         drawn = {part.name: int(part.stat().st_mtime) // _DAY for part in (self.path / _SCORES).iterdir()}
+        # A day that lies ahead comes from a clock that has since been corrected.
+        drawn = {page: day for page, day in drawn.items() if day <= edition.now // _DAY}
         stations = sorted(edition.outlooks, key=lambda outlook: (drawn.get(outlook.page, 0), outlook.site.id))
-        pages = [FRONT, *(outlook.page for outlook in stations)]
+        pages = [FRONT, *(outlook.page for outlook in stations[:most_stations])]
         return [page for page in pages if drawn.get(page) != edition.now // _DAY]
 
     def keep_scores(self, page: str, part: str, now: int) -> None:

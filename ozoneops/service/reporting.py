@@ -25,7 +25,7 @@ def write_report(archive: Archive, config: Config, now: datetime) -> dict[str, i
     with opened(config.data_dir / "report") as folder:
         # First, so that the outlooks neither wait for the plots nor are lost if those fail.
         folder.publish(edition)
-        due = folder.due(edition)[: 1 + STATIONS_A_RUN]
+        due = folder.due(edition, STATIONS_A_RUN)
         if due:
             _draw(archive, edition, folder, due)
             folder.publish(edition, only=set(due))

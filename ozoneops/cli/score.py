@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ozoneops.cli.common import TIME, archive_option, archive_to_read, console, progress_bars
+from ozoneops.columns import CAMS, ISSUED
 from ozoneops.times import from_hour, to_hour
 
 if TYPE_CHECKING:
@@ -111,7 +112,7 @@ def _print_table(archive: "Archive", chosen: "Selection", what: str, rows: Rows)
         column = COLUMNS[key]
         table.add_column(" " * bool(column.form) + column.heading, justify="right" if column.form else "left")
     for at, row in enumerate(rows):
-        ours = row.get("model") == "ozoneops"
+        ours = row.get("model") == ISSUED
         if ours and at:
             table.add_section()
         table.add_row(*(printable(cell(row, key)) for key in keys), style="bold" if ours else None)
@@ -120,6 +121,9 @@ def _print_table(archive: "Archive", chosen: "Selection", what: str, rows: Rows)
     table.width = terminal.measure(table, options=terminal.options.update_width(1000)).maximum
     terminal.print(table, crop=False, width=table.width)
     terminal.print(NOTES[what], style="dim")
+    has_cams = any(row.get("model", "").startswith(CAMS) for row in rows)
+    if what == "hourly" and has_cams and not (chosen.once_a_day or chosen.debias):
+        terminal.print("On terms that are fairer to CAMS: ozoneops score --once-a-day --debias", style="dim")
     for credit in credits_for(providers(archive, chosen.sites)):
         terminal.print(credit.text, style="dim")
 

@@ -70,7 +70,7 @@ def taylor_diagram(rows: Rows, named: list[str]) -> Chart:
         across, up = 1 - distance * np.cos(2 * turn), distance * np.sin(2 * turn)
         chart.line(across, np.where(np.hypot(across, up) <= reach, up, np.nan), "limit mean")
     chart.dot(1, 0, "measured", "Measured")
-    chart.label(1, 0, "measured", "value")
+    chart.label(1, 0, "measured", "rim")
     for row in sorted(
         (row for row in rows[::-1] if row["sd_ratio"] <= reach), key=lambda row: row["model"] in named
     ):
@@ -80,7 +80,7 @@ def taylor_diagram(rows: Rows, named: list[str]) -> Chart:
             x, y, _style(model) + " minor" * (model not in named), f"{model}: r {r:.2f}, spread {spread:.2f}"
         )
         if model in named:
-            chart.label(x, y, model, "after" if model == "persistence" else "before")
+            chart.label(x, y, model, {"persistence": "after", ISSUED: "below"}.get(model, "before"))
     return chart
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from ozoneops.columns import ISSUED
+
 SIMULATED = "SIMULATED DATA, made up for the demo: it says nothing about real air or real skill."
 
 
@@ -90,7 +92,7 @@ def cell(row: dict[str, Any], key: str) -> str:
     if (
         value is None
         or value != value
-        or (key in ("rmse_ratio", "ozoneops_csi") and row.get("model") == "ozoneops")
+        or (key in ("rmse_ratio", "ozoneops_csi") and row.get("model") == ISSUED)
     ):
         return ""
     return format(value, COLUMNS[key].form)

@@ -45,12 +45,6 @@ def rmse(forecast: ArrayLike, observed: ArrayLike, *, axis: Axis = None) -> NDAr
     return np.sqrt(mean(np.subtract(*paired(forecast, observed)) ** 2, axis))
 
 
-def r2(forecast: ArrayLike, observed: ArrayLike, *, axis: Axis = None) -> NDArray:
-    """1 − SSE/SST, which unlike the squared correlation punishes bias and can be negative."""
-    forecast, observed = paired(forecast, observed)
-    return 1 - ratio(mean((forecast - observed) ** 2, axis), mean(_anomaly(observed, axis) ** 2, axis))
-
-
 def correlation(forecast: ArrayLike, observed: ArrayLike, *, axis: Axis = None) -> NDArray:
     """Pearson's r."""
     ours, theirs = (_anomaly(each, axis) for each in paired(forecast, observed))
@@ -62,13 +56,6 @@ def d2(forecast: ArrayLike, observed: ArrayLike, *, axis: Axis = None) -> NDArra
     forecast, observed = paired(forecast, observed)
     potential = potential_error(forecast, observed, mean(observed, axis, keepdims=True))
     return 1 - ratio(mean((forecast - observed) ** 2, axis), mean(potential, axis))
-
-
-def rmspe(
-    forecast: ArrayLike, observed: ArrayLike, *, axis: Axis = None, floor: float = PERCENT_FLOOR_UGM3
-) -> NDArray:
-    """100 √mean(((F − O)/O)²), where O is at least `floor`."""
-    return np.sqrt(mean(percent_error(forecast, observed, floor) ** 2, axis))
 
 
 def mape(

@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 
 from ozoneops.archive.runs import store_runs
+from ozoneops.service.intake import store_observations
 from tests.alerts.world import DUTY, World
 from tests.scored import fill
 from tests.support import cli, hourly, utc
@@ -22,7 +23,8 @@ def test_a_missed_warning_is_explained_by_what_was_known_then(archive, tmp_path)
     world.forecast(chance=0.2, others={"cams-ensemble": 90})
     world.alert()
     world.wait(3)
-    world.measure("a", [125, 140, 155, 168, 177, 185])
+    late = hourly("a", "2024-07-01 07:00", o3_ugm3=[125, 140, 155, 168, 177, 185])
+    store_observations(archive, late, world.now)
     world.forecast(chance=0.9)
     world.alert()
 

@@ -82,7 +82,7 @@ def test_every_score_of_every_group(filled, errors, by):
             "r2": scores.continuous.nse,
             "correlation": scores.continuous.correlation.pearsonr,
             "d2": continuous.d2,
-            "rmspe_pct": continuous.rmspe,
+            "rmspe_pct": lambda f, o: 100 * np.sqrt((((f - o) / o).where(o >= 20) ** 2).mean()),
             "mape_pct": continuous.mape,
         }
         assert row["n"] == len(group)

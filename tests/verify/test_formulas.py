@@ -8,7 +8,10 @@ from pytest import approx
 
 from ozoneops.verify import continuous, events, fairmode
 from ozoneops.verify.daily import HOURS_BEFORE, daily_max_8h
+from ozoneops.verify.groups import groups_by
 from ozoneops.verify.intervals import interval_terms, pinball
+from ozoneops.verify.pairs import Cases, Places
+from ozoneops.verify.scorecard import Scorecard
 from ozoneops.verify.significance import compare_days, diebold_mariano
 
 OBSERVED, FORECAST = [50, 100, 150], [60, 90, 180]
@@ -20,10 +23,8 @@ OBSERVED, FORECAST = [50, 100, 150], [60, 90, 180]
         (continuous.mbe, 10),
         (continuous.mae, 16.6667),
         (continuous.rmse, 19.1485),
-        (continuous.rmspe, 17.3205),
         (continuous.mape, 16.6667),
         (continuous.d2, 0.95618),
-        (continuous.r2, 0.78),
         (continuous.correlation, 0.96077),
     ],
 )
@@ -34,12 +35,27 @@ def test_worked_examples_whatever_gaps_surround_them(score, expected):
     assert by_row == approx([expected, np.nan], abs=5e-5, nan_ok=True)
 
 
+def scorecard_row(forecast, observed):
+    places = Places(*np.zeros((4, 1), int))
+    cases = Cases({"ozoneops": np.array(forecast, float)}, np.array(observed, float), places)
+    card = Scorecard(["ozoneops"], groups_by(None, [], range(24), range(1, 25)), range(24))
+    card.add(cases)
+    card.add_relative(cases)
+    return card.rows()[0]
+
+
+def test_the_scorecard_on_the_worked_example():
+    expected = {"bias_ugm3": 10, "rmse_ugm3": 19.1485, "rmspe_pct": 17.3205, "d2": 0.95618, "r2": 0.78}
+    row = scorecard_row(FORECAST, OBSERVED)
+    assert {key: row[key] for key in expected} == approx(expected, abs=5e-5)
+
+
 def test_percentage_errors_leave_out_near_zero_ozone():
-    assert continuous.rmspe([*FORECAST, 30, 30], [*OBSERVED, 0, 19]) == approx(17.3205, abs=5e-5)
+    assert scorecard_row([*FORECAST, 30, 30], [*OBSERVED, 0, 19])["rmspe_pct"] == approx(17.3205, abs=5e-5)
 
 
 def test_a_constant_series_has_no_r2_or_correlation():
-    assert np.isnan(continuous.r2([1, 2, 3], [0.1] * 3))
+    assert np.isnan(scorecard_row([1, 2, 3], [0.1] * 3)["r2"])
     assert np.isnan(continuous.correlation([0.1] * 3, [1, 2, 3]))
 
 
@@ -133,7 +149,6 @@ def test_the_scores_package_agrees(seed):
         (continuous.mbe, scores.continuous.additive_bias),
         (continuous.mae, scores.continuous.mae),
         (continuous.rmse, scores.continuous.rmse),
-        (continuous.r2, scores.continuous.nse),
         (continuous.correlation, scores.continuous.correlation.pearsonr),
     ]:
         assert ours(forecast, observed) == approx(float(theirs(*pair)))

@@ -7,11 +7,11 @@ and one that is absent or far off is at distance 0, so neither costs anything.
 import numpy as np
 from numpy.typing import NDArray
 
-from ozoneops.forecast.arrays import or_else, ratio
+from ozoneops.forecast.arrays import mean, or_else, ratio
 from ozoneops.forecast.panel import Floats
 
 # Shares in the mean. Any other member has none.
-CORE_SHARES = {"ridge": 0.2, "trees": 0.3, "net": 0.5}
+CORE_SHARES = {"ridge": 0.15, "trees": 0.2, "net": 0.65}
 
 MEMORY_DAYS = 60
 _PENALTY_DAYS = 1.0
@@ -39,8 +39,9 @@ def moments(distance: Floats, error: Floats, width: Floats) -> NDArray:
     known = np.isfinite(error)
     if not known.any():
         return np.zeros(1)
+    width_by_lead = mean(np.where(known, width, np.nan), 0)
     table = np.concatenate([error.clip(-_FARTHEST * width, _FARTHEST * width)[..., None], distance], axis=-1)
-    table = np.where(known[..., None], table / width[known].mean(), 0)
+    table = np.where(known[..., None], table / width_by_lead[:, None], 0)
     return table.transpose(1, 2, 0) @ table.swapaxes(0, 1) / known.any(1).sum()
 
 

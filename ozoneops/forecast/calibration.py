@@ -120,10 +120,10 @@ class Calibration:
             said["distance"], observed - said["core"], said["guess"].mean(-1)
         )
         day = observed[:, : exceedance.LEADS]
-        day = np.where(np.isfinite(day).mean(1, keepdims=True) >= 0.75, day, np.nan)
+        patchy = np.isfinite(day).mean(1) < 0.75
         self.peak_moments *= np.exp(-issue.days / exceedance.MEMORY_DAYS)
         for index, rule in enumerate(self.rules):
-            peak = np.where(np.isnan(day).all(1), np.nan, exceedance.peak(rule, before, day))
+            peak = np.where(patchy, np.nan, exceedance.peak(rule, before, day))
             self.peak_moments[index] += issue.days * exceedance.moments(
                 rule, said["outlook"][..., index], peak
             )

@@ -1,6 +1,6 @@
 """The forecast as the jobs use it: `fit` and `warm_up` now and then, `predict` and `combine` every hour."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from ozoneops.times import HOUR
 __all__ = ["LOOKBACK_HOURS", "SHORT_LOOKBACK_HOURS", "combine", "fit", "is_sane", "predict", "warm_up"]
 
 
-def fit(groups: model.Groups, horizon: int, rules: Sequence[Rule]) -> State:
+def fit(groups: Sequence[Callable[[], Panel]], horizon: int, rules: Sequence[Rule] = ()) -> State:
     """A model from each group's whole training window; empty if there is too little to learn from."""
     return model.fit(groups, horizon)
 

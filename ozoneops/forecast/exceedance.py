@@ -58,7 +58,7 @@ def moments(rule: Rule, outlook: Floats, observed_peak: Floats) -> NDArray:
     """The weight, sum and sum of squares of one issue's standard errors. Peaks near the limit count most."""
     centre, spread = outlook.T
     error = ((observed_peak - centre) / spread).clip(-4, 4)
-    weight = np.isfinite(error) * np.minimum(centre.clip(0) / rule.limit_ugm3, 1) ** 2
+    weight = np.where(np.isnan(error), 0, (centre / rule.limit_ugm3).clip(0, 1) ** 2)
     error = or_else(error, 0)
     return np.array([weight.sum(), weight @ error, weight @ error**2]) / max(1, np.count_nonzero(weight))
 

@@ -20,7 +20,6 @@ PAST = 48
 RUN_UP = 23
 FOLDS = 6
 
-_FOLD_HOURS = 5 * 24
 _FEWEST_WAVES, _MOST_WAVES = 64, 384
 _FREQUENCY = 0.25
 _AMPLITUDE = 3.0
@@ -89,8 +88,9 @@ def expect(conditions: Floats, weights: Floats) -> Floats:
     return expected.reshape(shape)
 
 
-def fold(hours: Ints) -> Ints:
-    return hours // _FOLD_HOURS % FOLDS
+def fold(hours: Ints, days: float) -> Ints:
+    """Folds take turns in spells of five days, or shorter ones where that would leave out too much."""
+    return hours // (24 * int(np.clip(days / 12, 1, 5))) % FOLDS
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Evidence:
         by_fold = []
         for each in range(FOLDS):
             plain, target = (
-                values[fold(hours) == each].swapaxes(0, 1) for values in (conditions, ozone[..., None])
+                values[fold(hours, days) == each].swapaxes(0, 1) for values in (conditions, ozone[..., None])
             )
             waves = _oscillations(plain, count) * (_AMPLITUDE / count**0.5)
             table = np.concatenate([plain, waves, target], axis=-1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -20,13 +21,25 @@ _EVERY_HOURS = 7
 _OF_STATIONS = ("stations", "own_stretch", "checked_days")
 
 
-def warm_up(groups: model.Groups, horizon: int, rules: Sequence[Rule], calibration: State) -> State:
-    """The calibration, with what a hindcast teaches about the stations that need one."""
-    spans = {index: _span(load(), horizon, calibration) for index, load in enumerate(groups)}
-    needy = [groups[index] for index, span in spans.items() if span]
+class Group(Protocol):
+    """Some stations, whose training window is loaded by a call."""
+
+    @property
+    def stations(self) -> list[str]: ...
+
+    def __call__(self) -> Panel: ...
+
+
+def warm_up(groups: Sequence[Group], horizon: int, rules: Sequence[Rule], calibration: State) -> State:
+    """The calibration, with what a hindcast teaches about the stations that need one; itself if none does."""
+    unproven = [
+        group for group in groups if (_checked_days(calibration, group.stations) < CALIBRATED_DAYS).any()
+    ]
+    spans = [_span(group(), horizon, calibration) for group in unproven]
+    needy = [group for group, span in zip(unproven, spans, strict=True) if span]
     if not needy:
         return calibration
-    hours = max(spans.values())
+    hours = max(spans)
 
     def earlier(load: Callable[[], Panel]) -> Callable[[], Panel]:
         return lambda: replace(panel := load(), now=panel.now - hours * HOUR)

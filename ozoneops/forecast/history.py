@@ -1,6 +1,7 @@
 """A station's last week of ozone, made fit to forecast from: spikes cut, gaps filled."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,8 @@ SHORT_LOOKBACK_HOURS = 72
 
 # The share of a departure from the daily cycle that is left an hour later.
 _MEMORY = np.float32(0.93)
-_STEEPEST_RISE_UGM3 = 60
+# In one, two and three hours.
+_STEEPEST_RISES_UGM3 = (60, 100, 130)
 
 
 def typical_day(panel: Panel, issues: Issues) -> Floats:
@@ -24,18 +26,21 @@ def typical_day(panel: Panel, issues: Issues) -> Floats:
 
 
 def without_spikes(ozone: Floats) -> Floats:
-    """Hold each reading to a steep rise over the hours before it, or over that time on earlier days."""
+    """Distrust a reading that rose more steeply than ozone does, and the more so the further it went."""
     length = ozone.shape[-1]
     padded = np.concatenate([np.full((*ozone.shape[:-1], 48), np.nan, np.float32), ozone], axis=-1)
 
     def before(hours: int) -> Floats:
         return padded[..., 48 - hours : 48 - hours + length]
 
-    rise = _STEEPEST_RISE_UGM3
-    lately = np.fmin(np.fmin(before(1) + rise, before(2) + 1.6 * rise), before(3) + 2.1 * rise)
-    other_days = np.fmin(before(24), before(48)) + rise
-    ceiling = np.fmax(lately, other_days)
-    return np.where(ozone > ceiling, ceiling, ozone)
+    # The higher of two hours, so that the return from one false low is no spike.
+    levels = [np.fmax(before(hours), before(hours + 1)) for hours in (1, 2, 3)]
+    lately = reduce(np.fmin, (level + rise for level, rise in zip(levels, _STEEPEST_RISES_UGM3, strict=True)))
+    other_days = np.fmin(before(24), before(48)) + _STEEPEST_RISES_UGM3[0]
+    # A station may rise faster where it did on the days before. After a gap it may be far above them.
+    ceiling = or_else(or_else(other_days, lately).clip(lately, lately + 40), other_days + 60)
+    floor = or_else(reduce(np.fmin, levels), other_days)
+    return np.where(ozone > ceiling, np.maximum(2 * ceiling - ozone, floor), ozone)
 
 
 @dataclass(frozen=True)

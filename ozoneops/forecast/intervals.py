@@ -22,7 +22,7 @@ def first_guess(members: dict[str, Floats], centre: Floats, fitted: NDArray[np.b
     """[issue, station, lead, side]: the distances to p05 and p95, before calibration."""
     hours_on = or_else(age, 168)[..., None] + np.arange(1, centre.shape[-1] + 1, dtype=np.float32)
     plain = (18 + 0.16 * centre) * np.sqrt(1 - 0.88**hours_on) * np.where(fitted, 1, 1.4)
-    sides = [or_else(0.85 * members.get(name, plain) + 0.2 * plain, plain) for name in ("_below", "_above")]
+    sides = [or_else(0.85 * members.get(name, np.nan) + 0.2 * plain, plain) for name in ("_below", "_above")]
     return np.stack(sides, axis=-1)
 
 

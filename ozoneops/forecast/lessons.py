@@ -79,7 +79,7 @@ class Lessons:
             for rows in batches(drawn, panel, horizon):
                 issues = drawn[rows]
                 readings = Readings.of(inputs, panel, issues, horizon).with_gaps(random)
-                folds = 1 + expectation.fold(issues.hours)[:, None]
+                folds = 1 + expectation.fold(issues.hours, inputs.days)[:, None]
                 unseen = {name: each[placed.row, folds] for name, each in expecting.items()}
                 built = features.build(inputs, placed, panel, issues, readings, unseen)
                 truth = _following(ozone, hours[rows], horizon).reshape(-1, horizon)

@@ -24,16 +24,19 @@ from ozoneops.forecast.state import nest, part
 
 log = logging.getLogger(__name__)
 
-Groups = Sequence[Callable[[], Panel]]
-
 # The members that improve on the ridge: modules in `members` with MIN_DAYS, `fit` and `predict`.
 LEARNERS = ("trees", "net")
 
-_POOLED_GROUPS = 8
+# With this much history a learner is followed half of the way from the ridge.
+_HALF_TRUST_DAYS = 70
+_POOLED_GROUPS = 6
 
 
-def fit(groups: Groups, horizon: int) -> State:
-    """Fit what is shared on a few groups, then each station's own part group by group."""
+def fit(groups: Sequence[Callable[[], Panel]], horizon: int) -> State:
+    """Fit what is shared on a few groups, then each station's own part group by group.
+
+    The state is empty if there is too little to learn from.
+    """
     # Groups come in geographical order, so the shared sample is drawn from all over it.
     order = np.random.default_rng(0).permutation(len(groups))
     panels = (panel for panel in (groups[index]() for index in order) if _has_history(panel))
@@ -136,10 +139,12 @@ def _predict_fitted(state: State, panel: Panel, issues: Issues) -> dict[str, Flo
     samples = Samples.of(built, sites.row)
     samples.centre(part("centres", state))
     said = {"ridge": ridge.predict(part("ridge", state), samples)}
+    trust = inputs.days / (inputs.days + _HALF_TRUST_DAYS)
     for name in LEARNERS:
         try:
             if learned := part(name, state):
                 said |= _learner(name).predict(learned, samples, said["ridge"])
+                said[name] = trust * said[name] + (1 - trust) * said["ridge"]
         except Exception:
             log.exception("The member %s failed and is left out", name)
     speaks = sites.fitted | (np.isfinite(readings.ozone).sum(-1) >= MIN_HOURS)

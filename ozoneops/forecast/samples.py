@@ -28,12 +28,13 @@ class Samples:
     now: Floats  # [row, feature]
     ahead: Floats  # [row, lead, feature]
     station: Ints  # [row]: its place in the description of the sites, or -1
+    late: NDArray[np.bool_]  # [row]: whether the hour that has just ended is missing
     # [row, lead]: the forecast to improve on, and whether the weather and CAMS are there
     reference: Floats
     has_weather: NDArray[np.bool_]
     has_cams: NDArray[np.bool_]
 
-    _ARRAYS = ("now", "ahead", "station", "reference", "has_weather", "has_cams")
+    _ARRAYS = ("now", "ahead", "station", "late", "reference", "has_weather", "has_cams")
 
     @classmethod
     def of(cls, features: Features, station: Ints) -> Self:
@@ -54,6 +55,7 @@ class Samples:
             table(features.now, shape[:2]),
             table(features.ahead, shape),
             np.tile(station, shape[0]),
+            features.now["age"].ravel() > 0,
             features.ahead["reference"].reshape(-1, shape[2]),
             has("weather"),
             has("cams"),

@@ -1,7 +1,9 @@
-"""Small recurrent nets over the leads, pooled over stations, on the ridge's errors.
+"""Small recurrent nets over the leads, pooled over stations, in two kinds whose errors differ.
 
 Beside the forecast they give how far below and above it the 5% and 95% points lie.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,20 +15,30 @@ from ozoneops.forecast.panel import Floats
 from ozoneops.forecast.samples import Samples
 from ozoneops.forecast.state import nest, part
 
-MIN_DAYS = 14
+MIN_DAYS = 21
 
-# How much of the ridge each net starts from, rather than from persistence. Their errors then differ more.
-_RELIANCES = (1.0, 0.5, 1.0)
 _WIDTH = 48
 _BATCH = 64
-_MOST_STEPS = 800
-_STEPS_A_DAY = 0.3
 _RATE = 6e-3
-_DECAY = 0.5
 _DROPOUT = 0.15
-# Noise on the features keeps a net from knowing the training days by heart.
-_NOISE = 0.2
 _ROWS_AT_ONCE = 512
+
+
+class _Kind(NamedTuple):
+    corrects_ridge: bool  # or else finds its own way from persistence
+    steps_a_day: float
+    most_steps: int
+    decay: float
+    noise: float  # on the features, which keeps a net from knowing the training days by heart
+
+    def start(self, samples: Samples, ridge: Floats) -> Floats:
+        return ridge if self.corrects_ridge else samples.reference
+
+
+_CORRECTING = _Kind(corrects_ridge=True, steps_a_day=0.25, most_steps=500, decay=0.5, noise=0.2)
+_FREE = _Kind(corrects_ridge=False, steps_a_day=0.5, most_steps=800, decay=0.2, noise=0.1)
+# Each net, and the worth of history from which it is fitted.
+_NETS = ((_FREE, 0), (_CORRECTING, 0), (_FREE, 400), (_CORRECTING, 1500))
 
 
 class _Net(nn.Module):
@@ -57,35 +69,33 @@ class _Net(nn.Module):
 def fit(lessons: Lessons, ridge: Floats) -> State:
     torch.set_num_threads(1)
     state: State = {}
-    for seed, reliance in enumerate(_RELIANCES):
+    for seed, (kind, least_worth) in enumerate(_NETS):
+        if lessons.worth < least_worth:
+            break
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            net = _train(lessons, _start(lessons.samples, ridge, reliance))
+            net = _train(kind, lessons, kind.start(lessons.samples, ridge))
         state |= nest(str(seed), {name: value.numpy() for name, value in net.state_dict().items()})
     return state
 
 
-def _start(samples: Samples, ridge: Floats, reliance: float) -> Floats:
-    return reliance * ridge + (1 - reliance) * samples.reference
-
-
-def _train(lessons: Lessons, start: Floats) -> _Net:
+def _train(kind: _Kind, lessons: Lessons, start: Floats) -> _Net:
     samples = lessons.samples
     now, ahead, base = map(torch.from_numpy, (samples.now, samples.ahead, start))
     known = torch.from_numpy(np.isfinite(lessons.observed))
     target = torch.from_numpy(lessons.observed - start).nan_to_num()
-    steps = int(min(_MOST_STEPS, 50 + _STEPS_A_DAY * lessons.worth))
+    steps = int(min(kind.most_steps, 50 + kind.steps_a_day * lessons.worth))
     batch = _BATCH * 48 // (24 + max(24, start.shape[1]))
     batches = torch.multinomial(torch.from_numpy(lessons.weight), steps * batch, replacement=True)
     # Errors are small in the first hours, and would otherwise hardly count.
     emphasis = 1 + 3 / torch.arange(1, start.shape[1] + 1) ** 2
     net = _Net(now.shape[1], ahead.shape[2])
-    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=_DECAY, fused=True)
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=kind.decay, fused=True)
     for step, rows in enumerate(batches.view(steps, batch)):
         optimiser.param_groups[0]["lr"] = _RATE * min((step + 1) / 20, 1) * (1 - step / steps)
         change, below, above = net(
-            now[rows] + _NOISE * torch.randn(batch, now.shape[1]),
-            ahead[rows] + _NOISE / 2 * torch.randn(batch, 1, ahead.shape[2]),
+            now[rows] + kind.noise * torch.randn(batch, now.shape[1]),
+            ahead[rows] + kind.noise / 2 * torch.randn(batch, 1, ahead.shape[2]),
             base[rows],
         )
         error = target[rows] - change
@@ -101,11 +111,13 @@ def _train(lessons: Lessons, start: Floats) -> _Net:
 def predict(state: State, samples: Samples, ridge: Floats) -> dict[str, Floats]:
     torch.set_num_threads(1)
     outputs = []
-    for seed, reliance in enumerate(_RELIANCES):
-        start = _start(samples, ridge, reliance)
+    for seed, (kind, _) in enumerate(_NETS):
+        if not (weights := part(str(seed), state)):
+            break
+        start = kind.start(samples, ridge)
         inputs = [torch.from_numpy(each).split(_ROWS_AT_ONCE) for each in (samples.now, samples.ahead, start)]
         net = _Net(samples.now.shape[1], samples.ahead.shape[2]).eval()
-        net.load_state_dict({name: torch.tensor(value) for name, value in part(str(seed), state).items()})
+        net.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
         with torch.inference_mode():
             said = torch.cat([torch.stack(net(*some)) for some in zip(*inputs, strict=True)], dim=1).numpy()
         outputs.append([start + said[0], *said[1:]])

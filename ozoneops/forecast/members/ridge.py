@@ -1,8 +1,10 @@
 """A ridge regression for each lead, shared by all stations, and a small correction for each station.
 
-There is one regression for each case of having or lacking the weather and CAMS. Each borrows from
-the leads beside it, so that coefficients vary smoothly with the lead.
+There is one regression for each case of having or lacking the weather, CAMS and the last hour. Each
+borrows from the leads beside it, so that coefficients vary smoothly with the lead.
 """
+
+import re
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +15,21 @@ from ozoneops.forecast.members import State
 from ozoneops.forecast.panel import Floats, Ints
 from ozoneops.forecast.samples import Samples
 
-_WEATHER, _CAMS = 1, 2
-_CASES = range(4)
+_WEATHER, _CAMS, _LATE = 1, 2, 4
+_CASES = range(8)
 # Penalties, in days of data that speak for leaving things as they are.
-_PENALTY_DAYS = 1.5
+_PENALTY_DAYS = 30.0
 _STATION_PENALTY_DAYS = 60.0
+# These are forecasts in their own right, or their errors, and a few days show how far to follow them.
+_TRUSTED = re.compile(r"reference|cycle|last|.*(expected|cams)(_error|_error_day|_error_days|_bias)?")
+_TRUSTED_PENALTY_DAYS = 0.3
 _LOCAL = (
     *("sun_lately", "hour_sin", "hour_cos", "half_day_sin", "half_day_cos", "rest_day", "rest_morning"),
     *("cycle", "reference", "weather_from_east", "weather_from_north", "weather_wind_speed_ms"),
     "weather_temperature_c",
 )
+# How far a lead borrows, as a share of itself.
+_SMOOTHING = 0.25
 _ROWS_AT_ONCE = 1024
 
 
@@ -30,6 +37,11 @@ def fit(lessons: Lessons) -> State:
     samples = lessons.samples
     names = [*samples.now_names, *samples.ahead_names, "constant"]
     needs = np.array([_WEATHER * ("weather" in name) + _CAMS * ("cams" in name) for name in names])
+    penalties = np.array(
+        [_TRUSTED_PENALTY_DAYS if _TRUSTED.fullmatch(name) else _PENALTY_DAYS for name in names]
+    )
+    # A few days may all have the same weather, and then show less than their number suggests.
+    penalties *= 1 + 20 / lessons.days
     horizon = samples.reference.shape[1]
     moments = np.zeros((len(_CASES), horizon, len(names) + 1, len(names) + 1))
     cases = _cases(samples)
@@ -46,15 +58,19 @@ def fit(lessons: Lessons) -> State:
             moments[case] += _moments(design, lessons.observed[some] - chosen.reference, weight)
     moments *= lessons.days / len(samples)
 
+    # Timely and late issues learn from each other, the more so the less the last hour matters.
+    lead = np.arange(1, horizon + 1)[:, None, None]
+    moments += np.roll(moments, _LATE, axis=0) * (lead**2 / (lead**2 + 40))
+
     coefficients = np.zeros((len(_CASES), horizon, len(names)))
     for case in _CASES:
         # Where CAMS has a short history, what was learned without it stands until CAMS earns a change.
-        simpler = coefficients[case & ~_CAMS if case & _CAMS else 0]
+        simpler = coefficients[case & ~_CAMS if case & _CAMS else case & _LATE]
         usable = np.flatnonzero(needs & ~case == 0)
         keep = np.append(usable, -1)
-        total = sum(moments[richer] for richer in _CASES if richer & case == case)
+        total = sum(moments[richer] for richer in _CASES if richer & (case | _LATE) == case)
         coefficients[case][:, usable] = _solve(
-            total[:, keep[:, None], keep], simpler[:, usable], _PENALTY_DAYS
+            total[:, keep[:, None], keep], simpler[:, usable], penalties[usable]
         )
     return {"shared": coefficients.astype(np.float32)}
 
@@ -79,7 +95,7 @@ def predict(state: State, samples: Samples) -> Floats:
 
 
 def _cases(samples: Samples) -> Ints:
-    return _WEATHER * samples.has_weather + _CAMS * samples.has_cams
+    return _WEATHER * samples.has_weather + _CAMS * samples.has_cams + _LATE * samples.late[:, None]
 
 
 def _shared(state: State, samples: Samples) -> Floats:
@@ -104,11 +120,11 @@ def _moments(design: list[Floats], target: Floats, weight: Floats) -> NDArray:
     return (table.transpose(1, 2, 0) @ table.swapaxes(0, 1)).astype(np.float64)
 
 
-def _solve(moments: NDArray, prior: NDArray, penalty: float) -> NDArray:
+def _solve(moments: NDArray, prior: NDArray, penalty: NDArray | float) -> NDArray:
     position = np.log(np.arange(len(moments)) + 0.5)
-    kernel = np.exp(-0.5 * ((position - position[:, None]) / 0.15) ** 2)
+    kernel = np.exp(-0.5 * ((position - position[:, None]) / _SMOOTHING) ** 2)
     moments = np.tensordot(kernel / kernel.sum(1, keepdims=True), moments, 1)
     # The first hours have little noise to overfit.
-    penalties = penalty * np.minimum(np.arange(1, len(moments) + 1) / 8, 1)[:, None]
+    penalties = penalty * np.minimum(np.arange(1, len(moments) + 1) / 4, 1)[:, None]
     gram = moments[:, :-1, :-1] + penalties[..., None] * np.eye(prior.shape[1])
     return np.linalg.solve(gram, (moments[:, :-1, -1] + penalties * prior)[..., None])[..., 0]

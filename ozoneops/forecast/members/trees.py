@@ -3,8 +3,9 @@
 The trees are kept as full binary trees in arrays, so a forecast needs only numpy.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from numpy.typing import NDArray
 
 from ozoneops.forecast.arrays import mean, or_else
 from ozoneops.forecast.lessons import Lessons
@@ -12,7 +13,10 @@ from ozoneops.forecast.members import State
 from ozoneops.forecast.panel import Floats
 from ozoneops.forecast.samples import Samples
 
-MIN_DAYS = 14
+if TYPE_CHECKING:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+MIN_DAYS = 45
 
 _DEPTH = 6
 _MOST_TREES = 100
@@ -40,19 +44,18 @@ def fit(lessons: Lessons, ridge: Floats) -> State:
         early_stopping=False,
         random_state=0,
     )
-    # In units of each lead's error, or the trees would carry the later leads' corrections into the first.
+    # In units of each lead's error, and damped in the first hours, which have little in common with the rest.
     error = lessons.observed - ridge
-    unit = or_else(mean(error**2, 0), 1) + 1e-4
-    unit = np.minimum(unit / np.median(unit), 1) ** 0.75
-    model.fit(table, (error / np.sqrt(unit))[row, lead])
-    # scikit-learn has no public way to read these trees.
-    state = _as_full_trees([predictor.nodes for (predictor,) in model._predictors])
-    state["leaf"][0] += model._baseline_prediction.item()
-    return state | {"unit": unit}
+    spread = np.sqrt(or_else(mean(error**2, 0), 1)) + 0.01
+    unit = np.minimum(spread / np.median(spread), 1)
+    model.fit(table, (error / unit)[row, lead])
+    return as_arrays(model) | {"unit": unit**1.5}
 
 
-def _as_full_trees(trees: list[NDArray]) -> State:
+def as_arrays(model: "HistGradientBoostingRegressor") -> State:
     """Node i has the children 2i and 2i + 1, from the root at 1. An early leaf is copied downwards."""
+    # scikit-learn has no public way to read these trees.
+    trees = [predictor.nodes for (predictor,) in model._predictors]
     feature = np.zeros((len(trees), 2**_DEPTH), np.int32)
     threshold = np.zeros((len(trees), 2**_DEPTH), np.float32)
     leaf = np.zeros((len(trees), 2**_DEPTH), np.float32)
@@ -64,6 +67,7 @@ def _as_full_trees(trees: list[NDArray]) -> State:
             threshold[tree, 2**depth : 2 ** (depth + 1)] = here["num_threshold"]
             level = np.where(here["is_leaf"], level, [here["left"], here["right"]]).T.ravel()
         leaf[tree] = nodes[level]["value"]
+    leaf[0] += model._baseline_prediction.item()
     return {"feature": feature, "threshold": threshold, "leaf": leaf}
 
 
@@ -71,12 +75,12 @@ def predict(state: State, samples: Samples, ridge: Floats) -> dict[str, Floats]:
     now = np.broadcast_to(samples.now[:, None], (*ridge.shape, samples.now.shape[1]))
     table = np.concatenate([now, samples.ahead, ridge[..., None]], axis=-1).reshape(ridge.size, -1)
     parts = [
-        _walk(state, table[start : start + _CASES_AT_ONCE]) for start in range(0, len(table), _CASES_AT_ONCE)
+        walk(state, table[start : start + _CASES_AT_ONCE]) for start in range(0, len(table), _CASES_AT_ONCE)
     ]
     return {"trees": ridge + state["unit"] * np.concatenate(parts).reshape(ridge.shape)}
 
 
-def _walk(state: State, table: Floats) -> Floats:
+def walk(state: State, table: Floats) -> Floats:
     trees, width = state["leaf"].shape
     first = np.arange(trees) * width
     row = np.arange(len(table))[:, None] * table.shape[1]

@@ -7,6 +7,8 @@ from typing import Literal
 from ozoneops.columns import UGM3_PER_PPB
 
 ARCHIVE_KELVIN = 293.0
+# Below a half, since a missed episode costs more than a false warning; lower still for the graver rules.
+USUAL_WARN_AT = 0.35
 
 Unit = Literal["ugm3", "ppb"]
 Rounding = Literal["half-up", "truncate"]
@@ -46,16 +48,16 @@ class Rule:
 RULES = {
     rule.name: rule
     for rule in (
-        Rule("eu-information", 1, 180, warn_at=0.3, title="EU information threshold", severity="Moderate"),
-        Rule("eu-alert", 1, 240, warn_at=0.3, title="EU alert threshold", severity="Severe"),
-        Rule("eu-target", 8, 120, warn_at=0.4, title="EU target value"),
-        Rule("who", 8, 100, warn_at=0.4, title="WHO guideline"),
-        Rule("peru", 8, 100, warn_at=0.4, title="Peruvian standard"),
+        Rule("eu-information", 1, 180, warn_at=0.25, title="EU information threshold", severity="Moderate"),
+        Rule("eu-alert", 1, 240, warn_at=0.2, title="EU alert threshold", severity="Severe"),
+        Rule("eu-target", 8, 120, warn_at=USUAL_WARN_AT, title="EU target value"),
+        Rule("who", 8, 100, warn_at=USUAL_WARN_AT, title="WHO guideline"),
+        Rule("peru", 8, 100, warn_at=USUAL_WARN_AT, title="Peruvian standard"),
         Rule(
             "us-naaqs",
             hours=8,
             threshold=70,
-            warn_at=0.4,
+            warn_at=USUAL_WARN_AT,
             title="US standard",
             severity="Moderate",
             unit="ppb",

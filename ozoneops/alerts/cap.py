@@ -88,7 +88,7 @@ def cap_alert(
     _add(
         info,
         effective=_time(now),
-        onset=onset and _time(to_seconds(onset)),
+        onset=_time(to_seconds(onset)) if onset else None,
         expires=_time(now + (1 if facts.closed else LIVE_HOURS) * HOUR),
         senderName=one_line(split_sender(config.mail.sender)[0]),
         headline=headline,

@@ -18,6 +18,7 @@ BACK_OFF_SECONDS = (0, 60, 300, 600, 900)  # after the first failure, the second
 GIVE_UP_HOURS = 120
 SENDING_SECONDS = 240  # the next run goes on, after looking for news
 REFUSALS_IN_A_ROW = 20  # the server is throttling us
+KEPT_BODIES = 2048
 WORTHLESS_WHEN_LATE = ("update", "outlook")
 
 
@@ -63,8 +64,8 @@ class _Run:
         self.settled = 0  # on this connection
         self.refusals = 0
         self.started = self.next_turn = time.monotonic()
-        self.message = lru_cache(64)(lambda number: outbox.read_message(archive, number))
-        self.body = lru_cache(64)(lambda number, late: mime.body(self.message(number), late))
+        self.message = lru_cache(KEPT_BODIES)(lambda number: outbox.read_message(archive, number))
+        self.body = lru_cache(KEPT_BODIES)(lambda number, late: mime.body(self.message(number), late))
 
     def must_stop(self) -> bool:
         return self.refusals >= REFUSALS_IN_A_ROW or time.monotonic() > self.started + SENDING_SECONDS

@@ -92,6 +92,8 @@ def _open(news: list[Spell], known: Situation) -> _Step:
 def _why_not_opened(known: Situation) -> str:
     if any(order.action == "cancel" and order.ends_at > known.now for order in known.orders):
         return "the operator cancelled the warning, and no new exceedance was measured"
+    if known.doubted:
+        return "a reading was doubted, and nothing supported it or that station's forecast"
     missing = ", but readings or the forecast were missing" if known.blind == known.stations else ""
     return f"no chance reached this subscriber's level and no new exceedance counted{missing}"
 
@@ -198,8 +200,8 @@ def _last_day(episode: Episode, known: Situation) -> list[Spell]:
 
 def _routine(episode: Episode, known: Situation) -> _Step:
     """The all-clear, word of missing data, and the daily update."""
-    calm = episode.calm_since is not None and known.now - episode.calm_since >= CALM_HOURS * HOUR
-    if calm and known.daytime and _readings_are_in(episode, known):
+    ending = episode.calm_since is not None and _readings_are_in(episode, known)
+    if ending and known.daytime and known.now - (episode.calm_since or 0) >= CALM_HOURS * HOUR:
         spells = _within(episode, known)
         level = max([episode.measured_level, *(spell.level for spell in spells)])
         ended = replace(episode, measured_level=level, closed_at=known.now, outcome="cleared")
@@ -209,7 +211,7 @@ def _routine(episode: Episode, known: Situation) -> _Step:
     ordered = any(order.id > episode.order_id and order.stations & episode.stations for order in known.orders)
     # A last mail dated well ahead means that the clock has been corrected since.
     recent = known.morning_at - UPDATE_GAP_HOURS * HOUR <= episode.mailed_at <= known.now + 2 * HOUR
-    if ordered or (known.daytime and not recent and episode.resting_since is None):
+    if ordered or (known.daytime and not (recent or ending or episode.resting_since)):
         return _write("update", episode, known, _last_day(episode, known))
     return _Step(episode, reason=_why_silent(episode, known))
 

@@ -81,6 +81,7 @@ class Facts(NamedTuple):
     not_reached: Rule | None = None  # what was warned of and not measured
     gaps: bool = False  # readings from the expected hours are missing
     missing: tuple[str, ...] = ()
+    calm_elsewhere: bool = False  # only the `missing` stations keep the episode open
     unwatched: tuple[str, ...] = ()
     withdrawn: tuple[Measured, ...] = ()
     orders: tuple[tuple[str, str, datetime], ...] = ()  # the action, the reason and the end
@@ -134,6 +135,7 @@ class Describer:
             not_reached=self._not_reached(episode, known),
             gaps=bool(episode and notice.kind == "all-clear" and self._has_gaps(episode, watched)),
             missing=self.names(watched & known.blind),
+            calm_elsewhere=bool(episode and episode.resting_since and watched - known.blind),
             unwatched=self.names(episode.stations - known.stations) if episode else (),
             withdrawn=tuple(map(self._measured, notice.withdrawn)),
             orders=tuple(
@@ -198,7 +200,8 @@ class Describer:
 
     def _forecasts(self, known: Situation, watched: frozenset[int]) -> tuple[Expected, ...]:
         """The likeliest stations for the highest rule first; with nothing likely, those of the episode."""
-        knowledge, chosen = self.knowledge, {}
+        knowledge = self.knowledge
+        chosen: dict[int, Rule] = {}
         peaks = np.fmax.reduce(knowledge.ahead(), axis=1)
         for rule, stations in reversed(list(known.likely.items()) or [(known.rules[0], watched)]):
             at = knowledge.positions(stations)

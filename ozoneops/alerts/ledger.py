@@ -43,11 +43,7 @@ class Ledger:
 
 def _episode(fields: dict[str, Any]) -> Episode:
     """JSON has made lists of the tuples."""
-    return Episode(
-        **fields
-        | {
-            "peak": fields["peak"] and Reading(*fields["peak"]),
-            "cited": tuple(Reading(*reading) for reading in fields["cited"]),
-            "told": tuple(map(tuple, fields["told"])),
-        }
-    )
+    fields["peak"] = fields["peak"] and Reading(*fields["peak"])
+    fields["cited"] = tuple(Reading(*reading) for reading in fields["cited"])
+    fields["told"] = tuple(map(tuple, fields["told"]))
+    return Episode(**fields)

@@ -52,7 +52,7 @@ def body(message: Message, late: bool) -> bytes:
         mail.add_alternative(html, subtype="html")
         if message.plot and f"cid:{PLOT_ID}" in html:
             page = list(mail.iter_parts())[-1]
-            page.add_related(message.plot, "image", "png", cid=f"<{PLOT_ID}>")  # type: ignore[attr-defined]
+            page.add_related(message.plot, "image", "png", cid=f"<{PLOT_ID}>")
     return mail.as_bytes()
 
 

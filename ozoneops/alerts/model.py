@@ -60,6 +60,7 @@ class Situation:
     likely: Mapping[Rule, frozenset[int]]  # only the rules that are likely somewhere, lowest first
     peak_hour: int  # when the last likely peak is expected
     unsettled: bool  # some probability is not yet well below its level
+    doubted: bool  # an analyser has just gone wild
     spells: tuple[Spell, ...]
     seen_through: Mapping[int, int]  # each station's newest hour that every rule could judge
     blind: frozenset[int]  # the stations without current readings or without a current forecast

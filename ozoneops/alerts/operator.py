@@ -1,5 +1,6 @@
 """Mail for the operator: what began, what ended and what lasts, all in one mail a run."""
 
+import logging
 import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,6 +13,8 @@ from ozoneops.archive import Archive, outbox
 from ozoneops.archive.memos import read_memo, write_memo
 from ozoneops.config.mail import Mail
 from ozoneops.times import HOUR, from_seconds
+
+log = logging.getLogger(__name__)
 
 MEMO = "operator-told"
 REMINDER_HOURS = 24
@@ -32,7 +35,8 @@ def tell_operator(archive: Archive, mail: Mail, problems: Mapping[str, str], evi
         return 0
     from ozoneops.alerts.wording import Writer
 
-    message = Writer(mail).to_operator(
+    writer = Writer(mail)
+    message = writer.to_operator(
         now,
         time=_utc(now),
         began=_lines(began),
@@ -41,6 +45,8 @@ def tell_operator(archive: Archive, mail: Mail, problems: Mapping[str, str], evi
         doubts=[_describe(doubt, evidence) for doubt in doubts],
         failures=[{"recipient": recipient, "reply": one_line(reply)} for _, recipient, reply in failures],
     )
+    if writer.fault:
+        log.warning("%s", writer.fault)
     reported = {doubt.station_id for doubt in doubts}
     newest = dict(
         sorted((str(each.station_id), each.hour) for each in evidence.doubts if each.station_id in reported)

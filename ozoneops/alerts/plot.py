@@ -13,7 +13,7 @@ from ozoneops.rules import Rule
 from ozoneops.times import from_hour, zone
 
 WIDTH, HEIGHT = 1200, 560  # drawn at twice the size that is sent, which smooths the lines
-LEFT, TOP, RIGHT, BOTTOM = 92, 24, 1180, 456
+LEFT, TOP, RIGHT, BOTTOM = 92, 24, 1170, 444
 PAST_HOURS, AHEAD_HOURS = 24, 24
 INK, FORECAST, BAND, CAMS, LIMIT, GRID = "#222222", "#1558b0", "#cfe0f7", "#777777", "#b3261e", "#dddddd"
 

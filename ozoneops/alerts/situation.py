@@ -118,7 +118,7 @@ class Knowledge:
     def situation(self, audience: Audience) -> Situation:
         at = self.positions(audience.stations)
         ids, likely = self.ids[at], {}
-        unsettled = bool(self.evidence.suspects & audience.stations)
+        unsettled = doubted = bool(self.evidence.suspects & audience.stations)
         forecast_missing = np.zeros(len(at), bool)
         for rule in audience.rules:
             chances, level = self._standing[rule][at], audience.warn_at(rule)
@@ -137,6 +137,7 @@ class Knowledge:
             likely=likely,
             peak_hour=self._peak_hour(frozenset().union(*likely.values())),
             unsettled=unsettled,
+            doubted=doubted,
             spells=tuple(
                 spell
                 for station in sorted(spells.keys() & audience.stations)

@@ -1,16 +1,13 @@
 """`ozoneops alerts`, and its commands for the operator."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ozoneops.cli.common import archive_option, archive_to_read, configuration, console
-
-if TYPE_CHECKING:
-    from ozoneops.archive import Archive
-    from ozoneops.config import Config
 
 COLUMNS = {
     "episodes": ("episode", "subscriber", "rule", "stations", "opened_at", "closed_at", "outcome", "mails"),
@@ -99,7 +96,7 @@ def issue(stations: tuple[str, ...], rule: str, hours: int, reason: str) -> None
     """
     from ozoneops.service.manual_alerts import issue_warning
 
-    _order(hours, lambda archive, config, *by: issue_warning(archive, config, stations, rule, *by, reason))
+    _order(hours, partial(issue_warning, stations=stations, rule=rule, reason=reason))
 
 
 @alerts.command()
@@ -114,10 +111,10 @@ def cancel(stations: tuple[str, ...], hours: int, reason: str) -> None:
     """
     from ozoneops.service.manual_alerts import cancel_warning
 
-    _order(hours, lambda archive, config, *by: cancel_warning(archive, config, stations, *by, reason))
+    _order(hours, partial(cancel_warning, stations=stations, reason=reason))
 
 
-def _order(hours: int, record: Callable[["Archive", "Config", range, str], None]) -> None:
+def _order(hours: int, record: Callable[..., None]) -> None:
     import getpass
     import os
 
@@ -128,7 +125,8 @@ def _order(hours: int, record: Callable[["Archive", "Config", range, str], None]
 
     config, now = configuration(), clock.now()
     with Archive(config.archive_path) as archive:
-        record(archive, config, hours_from(now, hours), os.environ.get("SUDO_USER") or getpass.getuser())
+        author = os.environ.get("SUDO_USER") or getpass.getuser()
+        record(archive, config, span=hours_from(now, hours), author=author)
         click.echo("Recorded.")
         counts = raise_alerts(archive, config, now)
     click.echo(f"Mails queued: {counts['queued']}. Sent: {counts['sent']}.")

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from ozoneops.config.base import Section, ZoneName
 from ozoneops.config.mail import Address, Mail, WebAddress
-from ozoneops.rules import DEFAULT_RULES, RULES, Rounding, Rule, Severity, Unit
+from ozoneops.rules import DEFAULT_RULES, RULES, USUAL_WARN_AT, Rounding, Rule, Severity, Unit
 
 MAILED_RULES = ["eu-information", "eu-alert"]
 Caution = Literal["high", "normal", "low", "measured-only"]
@@ -48,7 +48,7 @@ class RuleKeys(Section):
     hours: int | None = Field(None, ge=1, le=24)
     threshold: float | None = Field(None, gt=0, le=1000)
     warn_at: float | None = Field(None, gt=0, le=1)
-    title: str | None = None
+    title: str | None = Field(None, pattern=r"^[^\x00-\x1f]+$")
     severity: Severity | None = None
     unit: Unit | None = None
     kelvin: float | None = Field(None, ge=270, le=300)
@@ -88,7 +88,7 @@ class Alerting(Section):
         """The shipped rules as changed here, and those defined here."""
         known = dict(RULES)
         for name, keys in self.rules.items():
-            base = RULES.get(name) or Rule(name, hours=1, threshold=0, warn_at=0.4, title=name)
+            base = RULES.get(name) or Rule(name, hours=1, threshold=0, warn_at=USUAL_WARN_AT, title=name)
             known[name] = replace(base, **keys.model_dump(exclude_none=True))
         return known
 

@@ -34,7 +34,7 @@ def test_a_false_warning_is_owned_up_to_once_its_peak_has_passed(world):
 
 def test_a_wobbling_probability_sends_nothing_more(world):
     mails = [
-        mail for chance in [0.31, 0.2, 0.35, 0.05, 0.3, 0.16] * 3 for mail in world.pass_hours(1, 150, chance)
+        mail for chance in [0.26, 0.2, 0.3, 0.05, 0.25, 0.13] * 3 for mail in world.pass_hours(1, 150, chance)
     ]
     assert kinds(mails) == ["warning"]
 
@@ -70,6 +70,7 @@ def test_missing_data_is_told_once_and_clears_nothing(world, outage):
     world.pass_hours(1, 190, 0.9)
     mails = world.pass_hours(60, **outage)
     assert kinds(mails).count("no-data") == 1
+    assert ("At the other stations it is below" in text(mails[-1])) == (outage == {"ozone": [None, 120]})
     assert set(kinds(mails)) <= {"no-data", "update"} and len(mails) <= 2
     assert kinds(world.pass_hours(12))[-1] == "all-clear"
 
@@ -141,7 +142,7 @@ def test_subscribers_choose_stations_rules_and_caution(make_world):
     world = make_world(
         subscribers=[{"email": f"{name}@example.org"} | keys for name, keys in choices.items()]
     )
-    steps = [(150, 0.15), (150, 0.3), (150, 0.65), (190, 0.99)]
+    steps = [(150, 0.125), (150, 0.25), (150, 0.625), (190, 0.99)]
     heard = [{mail["To"].split("@")[0] for mail in world.pass_hours(1, [o3, 150], [p, 0])} for o3, p in steps]
     assert heard == [{"high"}, {"normal"}, {"low"}, {"high", "normal", "low", "measured"}]
     why = {

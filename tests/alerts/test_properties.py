@@ -15,6 +15,7 @@ from tests.alerts.world import World, kind
 
 HOURS = 72
 LIMITS = {"eu-information": 180.5, "eu-alert": 240.5}
+LEVELS = np.array([[0.25], [0.2]])
 QUIET = {"quiet_hours": "22:00-07:00"}
 
 
@@ -41,16 +42,16 @@ class Listener:
             if kind(mail) == "all-clear":
                 self.check_all_clear(hour, chances)
             if kind(mail) == "warning":
-                assert chances.max() >= 0.3
+                assert (chances >= LEVELS).any()
         self.mails += [(hour, mail) for mail in mails]
         episode = self.world.archive.rows("SELECT * FROM episodes WHERE outcome = 'open' AND mails")
         assert len(episode) <= 1
         for position, (rule, limit) in enumerate(LIMITS.items()):
             if asleep and rule != "eu-alert":
                 continue
-            if chances is not None and chances[position].max() >= 0.3:
+            if chances is not None and chances[position].max() >= LEVELS[position, 0]:
                 assert LIMITS[episode[0]["rule"]] >= limit, "a likely exceedance stands warned"
-                assert hour - self.mails[-1][0] <= 28 + 9 * self.quiet, "a lasting episode is updated daily"
+                assert hour - self.mails[-1][0] <= 30 + 9 * self.quiet, "a lasting episode is updated daily"
             if any(value >= limit for value in self.ozone.get(max(self.ozone, default=0), [])):
                 self.check_measured(limit)
 
@@ -75,7 +76,7 @@ class Listener:
         assert max(figures, default=0) >= limit, "a measured exceedance has been mailed"
 
     def check_all_clear(self, hour, chances):
-        assert chances is not None and chances.max() < 0.15
+        assert chances is not None and (chances < LEVELS / 2).all()
         (stations,) = self.world.archive.rows(
             "SELECT stations FROM episodes WHERE mails ORDER BY episode DESC LIMIT 1"
         )
@@ -90,8 +91,8 @@ class Listener:
 def test_the_episode_rules_hold(seed, latency, quiet):
     random = np.random.default_rng(seed)
     ozone = stretches(random, [100, 180.4, 180.5, 250, np.nan], [14, 1, 1.5, 0.7, 2])
-    chance = stretches(random, [0, 0.2, 0.29, 0.3, 0.9, np.nan], [14, 1, 1, 1.5, 1.5, 1])
-    alert = np.minimum(chance, stretches(random, [0, 0.29, 0.5], [3, 1, 2]))
+    chance = stretches(random, [0, 0.15, 0.24, 0.25, 0.9, np.nan], [14, 1, 1, 1.5, 1.5, 1])
+    alert = np.minimum(chance, stretches(random, [0, 0.19, 0.5], [3, 1, 2]))
     with (
         TemporaryDirectory() as folder,
         Archive(Path(folder, "var/archive.db")) as archive,

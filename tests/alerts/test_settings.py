@@ -66,11 +66,11 @@ def test_rules_can_be_changed_defined_and_subscribed_to(tmp_path):
     text = MAIL + DUTY + 'rules = ["who"]\n[rules.eu-alert]\nwarn_at = 0.1\n'
     config = load_config(written(tmp_path, text + "[rules.school]\nhours = 3\nthreshold = 150"))
     assert {rule.name: (rule.hours, rule.limit_ugm3, rule.warn_at) for rule in config.active_rules} == {
-        "eu-information": (1, 180.5, 0.3),
+        "eu-information": (1, 180.5, 0.25),
         "eu-alert": (1, 240.5, 0.1),
-        "eu-target": (8, 120.5, 0.4),
-        "school": (3, 150.5, 0.4),
-        "who": (8, 100.5, 0.4),
+        "eu-target": (8, 120.5, 0.35),
+        "school": (3, 150.5, 0.35),
+        "who": (8, 100.5, 0.35),
     }
 
 

@@ -55,12 +55,13 @@ class World:
         sync_stations(self.archive, self.config.stations)
 
     def measure(self, station, values, hours_ago=0):
-        """Sound readings whose last hour ended `hours_ago`. Plain SQL is fifty times as fast as the intake."""
+        """Sound readings whose last hour ended `hours_ago`, by plain SQL: the intake is slow."""
         (site,) = read_sites(self.archive, [station])
         hours = enumerate(values, to_hour(self.now) - hours_ago - len(values))
         with self.archive.transaction():
             self.archive.connection.executemany(
-                "REPLACE INTO readings (station_id, hour, o3_ugm3, available_at, imported) VALUES (?, ?, ?, ?, 0)",
+                """REPLACE INTO readings (station_id, hour, o3_ugm3, available_at, imported)
+                VALUES (?, ?, ?, ?, 0)""",
                 [(site.id, hour, value, to_seconds(self.now)) for hour, value in hours],
             )
 

@@ -81,7 +81,7 @@ def cap_alert(
     onset = (
         facts.news.start
         if facts.news
-        else facts.forecasts[0].start
+        else facts.forecasts[0].spans[0].start
         if facts.likely and facts.forecasts
         else None
     )

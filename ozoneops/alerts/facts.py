@@ -45,6 +45,11 @@ class Exceedance(NamedTuple):
     band: Band
 
 
+class Span(NamedTuple):
+    start: datetime
+    end: datetime | None  # None if the forecast ends first
+
+
 class Expected(NamedTuple):
     station_id: int
     station: str
@@ -53,8 +58,7 @@ class Expected(NamedTuple):
     peak: int
     low: int
     high: int
-    start: datetime
-    end: datetime | None  # None if the forecast ends first
+    spans: tuple[Span, ...]  # above the limit or near the peak; 24 hours often hold two afternoons
     highest_8h: int | None
     cams: int | None
     cams_range: tuple[int, int] | None  # of the members
@@ -215,8 +219,10 @@ class Describer:
         assert knowledge.forecast
         ozone = np.nan_to_num(knowledge.ahead()[at])
         top = int(ozone.argmax())
-        under = np.flatnonzero(ozone < min(rule.limit_ugm3, NEAR_PEAK * ozone[top]))
-        start, stop = int(under[under < top].max(initial=-1)) + 1, under[under > top][:1]
+        high = ozone >= min(rule.limit_ugm3, NEAR_PEAK * ozone[top])
+        runs = np.flatnonzero(np.diff(high, prepend=False, append=False)).reshape(-1, 2).tolist()
+        times = [self.local(station_id, (knowledge.hour + lead) * HOUR) for lead in range(len(ozone))]
+        spans = [Span(times[first], times[stop] if stop < len(times) else None) for first, stop in runs]
         before = self.evidence.ozone[at, -25:-1]
         last_peak = _highest(before) if np.isfinite(before).sum() >= 12 else None
         members = [
@@ -235,8 +241,7 @@ class Describer:
             peak=whole(ozone[top]),
             low=whole(knowledge.ahead(P05)[at, top]),
             high=whole(knowledge.ahead(P95)[at, top]),
-            start=self.local(station_id, (knowledge.hour + start) * HOUR),
-            end=self.local(station_id, (knowledge.hour + int(stop[0])) * HOUR) if len(stop) else None,
+            spans=tuple(spans),
             highest_8h=_highest(windows.window_means(np.append(before, ozone), EIGHT_HOURS)[len(before) :]),
             cams=next((peak for peak in rivals if peak is not None), None),
             cams_range=(min(members), max(members)) if len(members) > 1 else None,
@@ -247,7 +252,7 @@ class Describer:
 
     def _weather(self, row: Expected) -> tuple[int | None, int | None]:
         """The highest temperature and the mean wind in the hours around the start of the peak."""
-        start = int(row.start.timestamp()) // HOUR
+        start = int(row.spans[0].start.timestamp()) // HOUR
         hours, site = range(start - 3, start + 4), self.sites[row.station_id]
         found = {
             name.removeprefix(AHEAD): list(

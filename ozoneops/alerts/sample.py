@@ -4,7 +4,7 @@ import numpy as np
 
 from ozoneops.air_index import band
 from ozoneops.alerts import plot
-from ozoneops.alerts.facts import Expected, Facts
+from ozoneops.alerts.facts import Expected, Facts, Span
 from ozoneops.alerts.mime import one_line
 from ozoneops.alerts.wording import Writer
 from ozoneops.archive.outbox import Message
@@ -30,8 +30,7 @@ def sample_warning(writer: Writer, station: Station, rule: Rule, now: int) -> Me
         peak=PEAK_UGM3,
         low=PEAK_UGM3 - 25,
         high=PEAK_UGM3 + 25,
-        start=from_hour(top - 1).astimezone(timezone),
-        end=from_hour(top + 2).astimezone(timezone),
+        spans=(Span(*(from_hour(each).astimezone(timezone) for each in (top - 1, top + 2))),),
         highest_8h=None,
         cams=PEAK_UGM3 - 20,
         cams_range=None,

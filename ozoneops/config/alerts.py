@@ -45,16 +45,16 @@ def _daily_span(value: Any) -> DailySpan:
 class RuleKeys(Section):
     """A new rule, or what to change in a shipped one."""
 
-    hours: int | None = Field(None, ge=1, le=24)
-    threshold: float | None = Field(None, gt=0, le=1000)
-    warn_at: float | None = Field(None, gt=0, le=1)
-    title: str | None = Field(None, pattern=r"^[^\x00-\x1f]+$")
+    hours: int | None = Field(default=None, ge=1, le=24)
+    threshold: float | None = Field(default=None, gt=0, le=1000)
+    warn_at: float | None = Field(default=None, gt=0, le=1)
+    title: str | None = Field(default=None, pattern=r"^[^\x00-\x1f]+$")
     severity: Severity | None = None
     unit: Unit | None = None
-    kelvin: float | None = Field(None, ge=270, le=300)
+    kelvin: float | None = Field(default=None, ge=270, le=300)
     rounding: Rounding | None = None
-    completeness: float | None = Field(None, gt=0, le=1)
-    day_starts_at: int | None = Field(None, ge=0, le=23)
+    completeness: float | None = Field(default=None, gt=0, le=1)
+    day_starts_at: int | None = Field(default=None, ge=0, le=23)
 
 
 class Subscriber(Section):
@@ -70,8 +70,8 @@ class Subscriber(Section):
 class Cap(Section):
     enabled: bool = True
     rules: list[str] = MAILED_RULES
-    radius_km: float = Field(20, gt=0, le=500)
-    language: str = Field("en-GB", pattern=r"^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$")
+    radius_km: float = Field(default=20, gt=0, le=500)
+    language: str = Field(default="en-GB", pattern=r"^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$")
     url: WebAddress | None = None
 
 

@@ -40,12 +40,12 @@ WebAddress = Annotated[str, Field(pattern=r"^https?://[!-;=?-~]+$")]
 
 
 class Mail(Section):
-    host: str | None = Field(None, min_length=1)
-    port: int | None = Field(None, ge=1, le=65535)
+    host: str | None = Field(default=None, min_length=1)
+    port: int | None = Field(default=None, ge=1, le=65535)
     security: Literal["starttls", "tls", "none"] = "starttls"
     username: str | None = None
     ca_file: ConfigPath | None = None
-    per_minute: int | None = Field(None, ge=1)
+    per_minute: int | None = Field(default=None, ge=1)
     maildir: ConfigPath | None = None
     sender: Annotated[str, AfterValidator(_sender)] = "ozoneops@localhost"
     operator: Address | None = None

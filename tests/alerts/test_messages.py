@@ -62,6 +62,12 @@ def test_a_warning_says_where_how_high_when_and_what_to_do(make_world):
     assert Image.open(BytesIO(plot.get_content())).size == (600, 280) and len(plot.get_content()) < 20_000
 
 
+def test_a_warning_names_both_afternoons_that_it_spans(world):
+    world.pass_hours(4)
+    (mail,) = world.pass_hours(1, chance=0.9, peak=200)
+    assert mail["Subject"].endswith("Mon 1 Jul 15:00–18:00 CEST and Tue 2 Jul from 13:00 CEST")
+
+
 def test_an_uncalibrated_station_says_so(world):
     (mail,) = world.pass_hours(1, chance=[0.5, 0], calibrated=False)
     assert "The forecast for A is not yet calibrated" in text(mail)

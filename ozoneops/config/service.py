@@ -33,7 +33,7 @@ class TimingOverride(Section):
 class Monitoring(Section):
     prometheus_file: ConfigPath | None = None
     heartbeat_url: str | None = None
-    silent_after_hours: int | None = Field(None, ge=1)
+    silent_after_hours: int | None = Field(default=None, ge=1)
 
     @field_validator("heartbeat_url")
     @classmethod
@@ -45,7 +45,7 @@ class Monitoring(Section):
 
 class Backup(Section):
     folder: ConfigPath | None = None
-    keep: int = Field(7, ge=1)
+    keep: int = Field(default=7, ge=1)
 
 
 class Running(Section):

@@ -14,6 +14,7 @@ from ozoneops.config.cron import next_time
 from ozoneops.config.sources import NETWORKS
 from ozoneops.service.clock import in_utc
 from ozoneops.service.jobs import FETCHES
+from ozoneops.service.locks import daemon_is_running
 from ozoneops.service.rewinding import clock_fault
 from ozoneops.times import HOUR, to_seconds
 
@@ -42,10 +43,10 @@ def problems(archive: Archive, config: Config, now: datetime) -> list[Problem]:
         ]
         if fault := clock_fault(archive, at):
             found.append(Problem("clock", f"Jobs are held up: {fault}."))
-        for name, tried in read_attempts(archive, "daemon").items():
-            if tried.failures:
-                summary = f"The daemon refused a new {name}: {tried.message}"
-                found.append(Problem(f"daemon:{name}", summary, tried.failing_since))
+        reload = read_attempts(archive, "daemon").get("configuration", Attempts())
+        if reload.failures and daemon_is_running(config.data_dir):
+            summary = f"The daemon refused a new configuration: {reload.message}"
+            found.append(Problem("configuration", summary, reload.failing_since))
     return found
 
 

@@ -50,7 +50,7 @@ def _metric_lines(status: dict[str, Any]) -> Iterator[str]:
         yield f"# HELP ozoneops_{name} {meaning}."
         yield f"# TYPE ozoneops_{name} gauge"
         for row in status[f"{label}s"] if label else [totals]:
-            labels = f'{{{label}="{_escaped(row[label])}"}}' if label else ""
+            labels = f'{{{label}="{_escaped(str(row[label]))}"}}' if label else ""
             yield f"ozoneops_{name}{labels} {row[key] or 0}"
 
 

@@ -32,6 +32,8 @@ def rename_station(config_path: Path, old: str, new: str) -> Config:
         Archive(config.archive_path) as archive,
     ):
         with archive.transaction():
+            if old in configured:
+                sync_stations(archive, config.stations)  # it may never have run
             (site,) = read_sites(archive, [old])
             if double := next((each for each in read_sites(archive) if each.station == new), None):
                 if old in configured or not _is_same_place(site, double):

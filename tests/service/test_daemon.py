@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from ozoneops.service.jobs import JOBS
-from tests.service.live import Daemon, is_alive, is_sound, query, until, write_config
+from tests.service.live import LONG, Daemon, is_alive, is_sound, query, until, write_config
 from tests.support import cli, utc
 
 QUIET = dict.fromkeys(JOBS, "done")
@@ -32,15 +32,18 @@ def test_it_catches_up_reloads_and_stops_and_tells_systemd(tmp_path):
         assert second.exit_code == 1 and "already running" in second.stderr
         assert re.search("daemon +running", cli("--config", config, "status").stdout)
 
+        earlier = daemon.pid_of("observations")
         config.write_text("statoins = 1")
         daemon.process.send_signal(signal.SIGHUP)
         daemon.wait_for("<3>not reloaded")
         until(lambda: query(tmp_path, "SELECT 1 FROM health WHERE kind = 'daemon' AND failures"))
         write_config(tmp_path, ["a", "b"])
+        assert "refused a new configuration" in cli("--config", config, "status").stdout
         daemon.tell("observations", "write")
         daemon.process.send_signal(signal.SIGHUP)
         daemon.wait_for("<6>reloaded, stations 2")
         until(lambda: query(tmp_path, "SELECT 1 FROM stations WHERE station = 'b'"))
+        until(lambda: daemon.pid_of("observations") != earlier)
     assert daemon.process.returncode == 0
     states = [notice for notice in daemon.told if not notice.startswith(("WATCHDOG", "MONOTONIC"))]
     assert states == ["READY=1", *["RELOADING=1", "READY=1"] * 2, "STOPPING=1"]
@@ -74,8 +77,8 @@ def test_a_pause_across_the_minute_and_a_wandering_clock_lose_and_double_nothing
     with Daemon(tmp_path, NOON, QUIET | {"train-extra": "hang"}) as daemon:
         until(lambda: daemon.runs("report") and daemon.runs("backup"))
         daemon.process.send_signal(signal.SIGSTOP)
-        daemon.set_clock(utc("2026-07-01 12:11:55"))
-        time.sleep(10)
+        daemon.set_clock(utc("2026-07-01 12:11:59"))
+        time.sleep(10 if LONG else 3)
         daemon.process.send_signal(signal.SIGCONT)
         until(lambda: len(daemon.runs("forecast")) == 2)  # though a slow member is still being fitted
 

@@ -159,7 +159,10 @@ def _is_cancelled(episode: Episode, known: Situation) -> bool:
 
 
 def _follow(episode: Episode, untold: list[Spell], known: Situation) -> Episode:
-    """Keep up with what needs no mail."""
+    """Keep up with what needs no mail, and take back times that a clock running ahead has set."""
+    hour = known.now // HOUR
+    if episode.first_hour > hour:
+        episode = replace(episode, first_hour=hour - RECENT_HOURS, due_hour=hour)
     spells = _within(episode, known)
     stations = episode.stations.union(*known.likely.values(), (spell.station_id for spell in spells))
     blind = stations & known.blind

@@ -215,3 +215,10 @@ def test_a_clock_set_back_sends_nothing(world):
     assert world.alert() == []
     world.wait(1)
     assert world.alert() == []
+
+
+def test_an_episode_opened_by_a_clock_running_ahead_goes_on_as_any_other(world):
+    world.wait(24)
+    world.pass_hours(1, None, 0.9)
+    world.wait(-25)
+    assert kinds(world.pass_hours(4, 190, 0.9) + world.pass_hours(5)) == ["measured", "all-clear"]

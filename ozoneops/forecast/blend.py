@@ -13,8 +13,8 @@ from ozoneops.forecast.panel import Floats
 # Shares in the mean. Any other member has none.
 CORE_SHARES = {"ridge": 0.15, "trees": 0.2, "net": 0.65}
 
-MEMORY_DAYS = 60
-_PENALTY_DAYS = 1.0
+MEMORY_DAYS = 35
+_PENALTY_DAYS = 0.7
 # In half-widths of the interval.
 _FARTHEST = 3
 

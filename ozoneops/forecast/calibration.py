@@ -110,7 +110,7 @@ class Calibration:
         terms = np.nan_to_num(intervals.terms(said["centre"], said["week_high"]))
         shared, own = intervals.steps(error, self.widths(said["guess"], terms), terms)
         # The first days move the stretches most, as a mean would.
-        haste = 1 + 30 / (5 + self.checked_days)
+        haste = 1 + 80 / (5 + self.checked_days)
         self.shared_stretch += issue.days * haste.min() * shared
         self.own_stretch += issue.days * (haste[:, None] * own - self.own_stretch / 200).astype(np.float32)
         self.checked_days += issue.days * np.isfinite(error).mean(1, dtype=np.float32)

@@ -55,7 +55,7 @@ class _Draft:
             ["fitted", "cams", "persistence"],
             "climatology",
         )
-        guess = intervals.first_guess(members, start, np.isfinite(core), history.age)
+        guess = intervals.first_guess(members, start, np.isfinite(core), history)
         offers = members | {"persistence": repeated, CORRECTED_CAMS: corrected}
         offered = np.stack([offers.get(name, np.full_like(core, np.nan)) for name in names], axis=-1)
         distance = blend.distances(offered, core, guess.mean(-1))

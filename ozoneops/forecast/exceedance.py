@@ -18,6 +18,8 @@ LEADS = 24
 MEMORY_DAYS = 60
 
 _PATHS = 32
+# Part of an error lasts the whole day, and the rest fades over some hours.
+_LASTING, _ERROR_HOURS = 0.4, 8
 _DEGREES_OF_FREEDOM = 6
 _PRIOR_DAYS = 5
 _LEAST_SPREAD_UGM3 = 1.0
@@ -27,7 +29,7 @@ _LEAST_SPREAD_UGM3 = 1.0
 def _scatter(leads: int) -> Floats:
     """[path, lead]: errors that last for hours, in units of the distance to p05 or p95."""
     apart = np.abs(np.arange(leads) - np.arange(leads)[:, None])
-    correlation = 0.2 + 0.8 * np.exp(-apart / 5)
+    correlation = _LASTING + (1 - _LASTING) * np.exp(-apart / _ERROR_HOURS)
     draws = np.linalg.cholesky(correlation) @ np.random.default_rng(0).standard_normal((leads, _PATHS // 2))
     draws = np.concatenate([draws, -draws], axis=1)
     return (draws / draws.std(1, keepdims=True) / ndtri(0.95)).T.astype(np.float32)

@@ -24,6 +24,8 @@ _FEWEST_WAVES, _MOST_WAVES = 64, 384
 _FREQUENCY = 0.25
 _AMPLITUDE = 3.0
 _ROWS_AT_ONCE = 8
+# The weight of the first term, heat in sunshine, until the data say otherwise.
+_HEAT_BELIEF = 0.5
 # Penalties, in days of data.
 _PENALTY_DAYS = 1.0
 _STATION_PENALTY_DAYS = 15.0
@@ -52,6 +54,8 @@ def conditions(calendar: dict[str, Floats], followed: dict[str, Floats]) -> Floa
             trailing_mean(values[..., RUN_UP - 4 :], 5),
             trailing_mean(values, 24),
         ]
+    heat = followed["heat"][..., RUN_UP:] if "heat" in followed else 0
+    columns.insert(0, heat * calendar["sun_lately"])
     # The constant is large, so that the penalty leaves the mean alone.
     columns.append(np.full_like(columns[0], 3))
     return np.moveaxis(or_else(np.stack(columns), 0), 0, -1)
@@ -124,7 +128,7 @@ class Evidence:
 def fit_shared(evidence: list[Evidence]) -> Floats:
     """[1 + fold, term]."""
     total = sum(each.moments.sum(1) for each in evidence) / sum(each.moments.shape[1] for each in evidence)
-    return _solve(total, np.zeros(1), _PENALTY_DAYS)
+    return _solve(total, _HEAT_BELIEF * (np.arange(total.shape[-1] - 1) == 0), _PENALTY_DAYS)
 
 
 def fit_stations(evidence: Evidence, shared: Floats) -> Floats:

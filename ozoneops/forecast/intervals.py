@@ -7,23 +7,35 @@ level and the station, and each term grows after a miss and shrinks after a hit.
 import numpy as np
 from numpy.typing import NDArray
 
-from ozoneops.forecast.arrays import or_else
+from ozoneops.forecast.arrays import mean, or_else
+from ozoneops.forecast.history import History
 from ozoneops.forecast.panel import Floats
 
 TERMS = 5
 _TAIL = 0.05
+_USUAL_CHANGE_UGM3 = 28
 # The change of a logarithm for a day on which every outcome was missed.
-_RATE = 0.25
-_STATION_RATE = 0.08
+_RATE = 0.08
+_STATION_RATE = 0.05
 _MOST_STRETCH = 1.5
 
 
-def first_guess(members: dict[str, Floats], centre: Floats, fitted: NDArray[np.bool_], age: Floats) -> Floats:
-    """[issue, station, lead, side]: the distances to p05 and p95, before calibration."""
-    hours_on = or_else(age, 168)[..., None] + np.arange(1, centre.shape[-1] + 1, dtype=np.float32)
-    plain = (18 + 0.16 * centre) * np.sqrt(1 - 0.88**hours_on) * np.where(fitted, 1, 1.4)
-    sides = [or_else(0.85 * members.get(name, np.nan) + 0.2 * plain, plain) for name in ("_below", "_above")]
-    return np.stack(sides, axis=-1)
+def first_guess(
+    members: dict[str, Floats], centre: Floats, fitted: NDArray[np.bool_], history: History
+) -> Floats:
+    """[issue, station, lead, side]: the distances to p05 and p95, before calibration.
+
+    They are mostly the net's. Without it they follow the last week's changes from day to day.
+    """
+    change = (history.sound[..., 24:] - history.sound[..., :-24]) ** 2
+    change = np.sqrt(_USUAL_CHANGE_UGM3**2 + mean(change - _USUAL_CHANGE_UGM3**2, doubt=48))[..., None]
+    level = np.sqrt((centre + 20) / (history.cycle.mean(-1, keepdims=True) + 20))
+    hours_on = or_else(history.age, 168)[..., None] + np.arange(1, centre.shape[-1] + 1, dtype=np.float32)
+    plain = change * level * np.sqrt(1 - 0.88**hours_on) * np.where(fitted, 1.3, 1.7)
+    below, above = (
+        or_else(0.85 * members.get(name, np.nan) + 0.15 * plain, plain) for name in ("_below", "_above")
+    )
+    return np.stack([below, above + or_else(members.get("_heat", np.zeros(1)), 0)], axis=-1)
 
 
 def terms(centre: Floats, week_high: Floats) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ozoneops.columns import OZONE
-from ozoneops.forecast import expectation, features
+from ozoneops.forecast import expectation, features, heat
 from ozoneops.forecast.arrays import rows_of
 from ozoneops.forecast.history import LOOKBACK_HOURS
 from ozoneops.forecast.inputs import Inputs
@@ -73,6 +73,7 @@ def _fit_shared(panels: list[Panel], horizon: int) -> State:
         | nest("ridge", linear)
     )
     state |= nest("shared", shared) | _from_all_hours(expecting)
+    state["familiar_c"] = np.array(heat.familiar_c(panels, inputs.days))
     base = ridge.predict(linear, lessons.samples)
     for name in LEARNERS:
         try:
@@ -149,4 +150,10 @@ def _predict_fitted(state: State, panel: Panel, issues: Issues) -> dict[str, Flo
             log.exception("The member %s failed and is left out", name)
     speaks = sites.fitted | (np.isfinite(readings.ozone).sum(-1) >= MIN_HOURS)
     scale = np.where(speaks, built.scale, np.nan).astype(np.float32)[..., None]
-    return {name: np.maximum(values, 0).reshape(*speaks.shape, -1) * scale for name, values in said.items()}
+    said = {name: values.reshape(*speaks.shape, -1) * scale for name, values in said.items()}
+    celsius = panel.window(heat.TEMPERATURE, issues, 0, readings.horizon)
+    more = heat.unforeseen(celsius, float(state["familiar_c"]), built.ahead["sun_lately"])
+    said |= {
+        name: np.maximum(values + (1 - trust) * more, 0) for name, values in said.items() if name[0] != "_"
+    }
+    return said | {"_heat": (1 - trust) ** 0.5 * more}

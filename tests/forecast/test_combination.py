@@ -143,11 +143,12 @@ def test_a_spike_drives_no_warning(hours, value):
 
 
 def test_the_first_heat_wave_is_warned_of_and_calm_days_are_not():
-    forecast, _ = issue(network())
-    peak, chance = network().observed(MONTH).max(-1), forecast.probabilities["eu-information"]
-    assert network().values[OZONE][:, : HEAT_WAVE - 5 * 24 - HOURS.start].max() < 180
-    assert (chance[peak > 200] >= DEFAULTS[0].warn_at).mean() > 0.8
-    assert chance[peak < 140].max() < DEFAULTS[0].warn_at
+    rule = replace(DEFAULTS[0], threshold=145)
+    forecast, _ = issue(network(), rules=[rule])
+    peak, chance = network().observed(MONTH).max(-1), forecast.probabilities[rule.name]
+    assert network().values[OZONE][:, : HEAT_WAVE - 3 * 24 - HOURS.start].max() < 135
+    assert (chance[peak > 155] >= rule.warn_at).mean() > 0.8
+    assert chance[peak < 110].max() < rule.warn_at
 
 
 def test_an_eight_hour_window_counts_the_hours_already_measured():

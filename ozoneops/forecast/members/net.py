@@ -76,7 +76,8 @@ def fit(lessons: Lessons, ridge: Floats) -> State:
             torch.manual_seed(seed)
             net = _train(kind, lessons, kind.start(lessons.samples, ridge))
         state |= nest(str(seed), {name: value.numpy() for name, value in net.state_dict().items()})
-    return state
+    # Distances that were learned on a few weeks are too short for the weeks after.
+    return state | {"widening": np.array(1 + 10 / lessons.days, np.float32)}
 
 
 def _train(kind: _Kind, lessons: Lessons, start: Floats) -> _Net:
@@ -120,5 +121,5 @@ def predict(state: State, samples: Samples, ridge: Floats) -> dict[str, Floats]:
         net.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
         with torch.inference_mode():
             said = torch.cat([torch.stack(net(*some)) for some in zip(*inputs, strict=True)], dim=1).numpy()
-        outputs.append([start + said[0], *said[1:]])
+        outputs.append([start + said[0], *said[1:] * state["widening"]])
     return dict(zip(("net", "_below", "_above"), np.mean(outputs, axis=0), strict=True))

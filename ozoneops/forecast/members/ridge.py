@@ -21,8 +21,16 @@ _CASES = range(8)
 _PENALTY_DAYS = 30.0
 _STATION_PENALTY_DAYS = 60.0
 # These are forecasts in their own right, or their errors, and a few days show how far to follow them.
-_TRUSTED = re.compile(r"reference|cycle|last|.*(expected|cams)(_error|_error_day|_error_days|_bias)?")
+_TRUSTED = re.compile(r"reference|cycle|last|.*(expected|cams)(_error|_bias)?")
 _TRUSTED_PENALTY_DAYS = 0.3
+# Until the data say otherwise: follow the weather's expectation, and keep part of its last errors.
+_BELIEFS = {
+    "reference": -0.6,
+    "weather_expected": 0.6,
+    "weather_expected_error_day": 0.15,
+    "weather_expected_error_yesterday": 0.15,
+}
+_CAMS_BELIEFS = {"reference": -0.2, "weather_expected": -0.2, "cams": 0.4, "cams_error_days": 0.2}
 _LOCAL = (
     *("sun_lately", "hour_sin", "hour_cos", "half_day_sin", "half_day_cos", "rest_day", "rest_morning"),
     *("cycle", "reference", "weather_from_east", "weather_from_north", "weather_wind_speed_ms"),
@@ -62,15 +70,18 @@ def fit(lessons: Lessons) -> State:
     lead = np.arange(1, horizon + 1)[:, None, None]
     moments += np.roll(moments, _LATE, axis=0) * (lead**2 / (lead**2 + 40))
 
+    beliefs, cams_beliefs = (
+        (1 - 0.8 ** lead[:, 0]) * [each.get(name, 0) for name in names] for each in (_BELIEFS, _CAMS_BELIEFS)
+    )
     coefficients = np.zeros((len(_CASES), horizon, len(names)))
     for case in _CASES:
-        # Where CAMS has a short history, what was learned without it stands until CAMS earns a change.
-        simpler = coefficients[case & ~_CAMS if case & _CAMS else case & _LATE]
+        # Where CAMS has a short history, what was learned without it mostly stands.
+        prior = coefficients[case & ~_CAMS] + cams_beliefs if case & _CAMS else beliefs * (case & _WEATHER)
         usable = np.flatnonzero(needs & ~case == 0)
         keep = np.append(usable, -1)
         total = sum(moments[richer] for richer in _CASES if richer & (case | _LATE) == case)
         coefficients[case][:, usable] = _solve(
-            total[:, keep[:, None], keep], simpler[:, usable], penalties[usable]
+            total[:, keep[:, None], keep], prior[:, usable], penalties[usable]
         )
     return {"shared": coefficients.astype(np.float32)}
 

@@ -133,7 +133,7 @@ build_release
 chmod 640 "$config"
 on_system chown root:ozoneops "$config"
 echo "Trying the migration and a forecast on a copy of the archive"
-(cd / && as_service "$release/bin/python" -P -m ozoneops.service.rehearsal "$config")
+(cd / && as_service "$release/bin/python" -P -m ozoneops.service.upkeep.rehearsal "$config")
 
 trap - EXIT
 switch_to "$release"

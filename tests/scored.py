@@ -10,8 +10,8 @@ from ozoneops.archive.stations import sync_stations
 from ozoneops.config import Config
 from ozoneops.forecast.panel import Issues
 from ozoneops.forecast.result import Forecast
-from ozoneops.service.intake import store_observations
 from ozoneops.service.jobs import run_job
+from ozoneops.service.readings.intake import store_observations
 from ozoneops.times import from_hour, to_hour
 from tests.support import hourly, make_config, utc
 

@@ -1,12 +1,14 @@
 """The stations. Their configured id is their identity; tables refer to them by a number."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ozoneops.archive import Archive
-from ozoneops.config.sources import Station
 from ozoneops.errors import UsageError
 from ozoneops.times import standard_offset_hours
+
+if TYPE_CHECKING:
+    from ozoneops.config.sources import Station
 
 
 class Site(NamedTuple):
@@ -37,7 +39,7 @@ def active_sites(archive: Archive) -> list[Site]:
     return [site for site in read_sites(archive) if site.active]
 
 
-def sync_stations(archive: Archive, stations: Sequence[Station]) -> None:
+def sync_stations(archive: Archive, stations: Sequence["Station"]) -> None:
     """Make the configured stations the active ones. Takes no lock if they already are."""
     wanted = sorted((s.id, s.name, s.latitude, s.longitude, s.timezone, str(s.source)) for s in stations)
     if wanted == [site[1:7] for site in active_sites(archive)]:

@@ -61,7 +61,7 @@ def _print(name: str, rows: list[dict[str, Any]]) -> None:
 
     from rich.table import Table
 
-    from ozoneops.service.logs import printable
+    from ozoneops.service.daemon.logs import printable
 
     terminal, title = console(), name.replace("_", " ")
     if not rows:

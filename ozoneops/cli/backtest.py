@@ -73,7 +73,7 @@ def backtest(
     ozoneops backtest data/london --from 2024-07-01 --every 7h --out london.db
     """
     from ozoneops.config.forecast import Forecasting
-    from ozoneops.service import backtest as service
+    from ozoneops.service.forecasting import backtest as service
 
     settings = Forecasting(window_days=window // 24, horizon_hours=horizon, members=members, chronos=chronos)
     plan = service.Plan(

@@ -4,8 +4,6 @@ import click
 
 from ozoneops.cli.common import console, progress_bars
 
-NOTICE = "SIMULATED DATA: it shows how ozoneops works, and says nothing about real air or real skill."
-
 
 @click.command(context_settings={"show_default": True})
 @click.option(
@@ -19,10 +17,11 @@ def demo(out: Path, days: int) -> None:
     from ozoneops.archive import Archive
     from ozoneops.cli.score import print_scorecard
     from ozoneops.cli.show import print_forecast
+    from ozoneops.report.tables import SIMULATED
     from ozoneops.service.demo import run_demo
 
     terminal = console()
-    terminal.print(NOTICE, style="bold yellow")
+    terminal.print(SIMULATED, style="bold yellow")
     with progress_bars() as progress:
         config, now = run_demo(out, days, progress)
     with Archive(config.archive_path, readonly=True) as archive:
@@ -37,7 +36,7 @@ def demo(out: Path, days: int) -> None:
         terminal.print(f"Subject: {mails[0]['Subject']}\n", style="bold")
         terminal.print(body.get_content())
     terminal.rule()
-    terminal.print(NOTICE, style="bold yellow")
+    terminal.print(SIMULATED, style="bold yellow")
     click.echo(
         f"Archive  {out / 'archive.db'}\nMails    {out / 'mail/new'}\nReport   {out / 'report/index.html'}"
     )

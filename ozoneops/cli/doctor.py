@@ -17,8 +17,8 @@ def doctor(ctx: click.Context) -> None:
         ozoneops doctor
     """
     from ozoneops.service import clock
-    from ozoneops.service.doctor import examine
-    from ozoneops.service.logs import printable
+    from ozoneops.service.daemon.logs import printable
+    from ozoneops.service.fetch.doctor import examine
 
     all_well = True
     for what, well, said in examine(configuration(), clock.now()):

@@ -15,7 +15,7 @@ from ozoneops.report.wording import duration, local
 from ozoneops.times import HOUR, from_hour, to_hour
 
 if TYPE_CHECKING:
-    from ozoneops.service.explaining import Audit, Reading
+    from ozoneops.service.results.explaining import Audit, Reading
 
 READINGS_SHOWN = 6
 
@@ -34,8 +34,8 @@ def explain(station: str, time: datetime, archive_path: Path | None) -> None:
     """
     from ozoneops.archive.catalogue import is_simulated, providers
     from ozoneops.archive.stations import read_sites
-    from ozoneops.service.explaining import audit
-    from ozoneops.service.logs import printable
+    from ozoneops.service.daemon.logs import printable
+    from ozoneops.service.results.explaining import audit
     from ozoneops.sources.credits import credits_for
 
     with archive_to_read(archive_path) as archive:

@@ -30,7 +30,7 @@ def export(
     ozoneops export history --from 2026-01-01
     """
     from ozoneops.archive.stations import read_sites
-    from ozoneops.service.exporting import export_folder
+    from ozoneops.service.results.exporting import export_folder
 
     hours = range(to_hour(first) if first else 0, to_hour(before) if before else LAST_HOUR)
     with archive_to_read(archive_path) as archive, progress_bars() as progress:

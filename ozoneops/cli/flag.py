@@ -58,7 +58,7 @@ def _rule(station: str, first_hour: int, last_hour: int, excluded: bool, reason:
     from ozoneops.archive import Archive
     from ozoneops.archive.readings import Ruling
     from ozoneops.archive.stations import read_sites, sync_stations
-    from ozoneops.service.flagging import apply_ruling
+    from ozoneops.service.readings.flagging import apply_ruling
 
     if not reason:
         raise click.UsageError("--reason must say something")

@@ -11,7 +11,7 @@ from ozoneops.columns import MEASURED
 from ozoneops.times import from_hour, zone
 
 if TYPE_CHECKING:
-    from ozoneops.service.importing import History
+    from ozoneops.service.readings.importing import History
 
 MOST_LISTED = 40
 
@@ -87,7 +87,7 @@ def import_files(files: tuple[Path, ...], print_only: bool, dry_run: bool, **giv
         ozoneops import log.csv --station belsk --timezone UTC+1 --stamp end --unit ppb
     """
     from ozoneops.archive import Archive
-    from ozoneops.service.importing import csv_pieces, read_history, store_history
+    from ozoneops.service.readings.importing import csv_pieces, read_history, store_history
     from ozoneops.sources.tables.options import Options
 
     if print_only and dry_run:

@@ -83,9 +83,9 @@ def init(
     """
     from ozoneops.config.sources import NETWORKS
     from ozoneops.service import clock
-    from ozoneops.service.finding import Found, Search
-    from ozoneops.service.logs import printable
-    from ozoneops.service.starting import write_first_configuration
+    from ozoneops.service.daemon.logs import printable
+    from ozoneops.service.fetch.finding import Found, Search
+    from ozoneops.service.fetch.starting import write_first_configuration
 
     if bool(near) == bool(country):
         raise click.UsageError("give either --near LAT,LON or --country CODE")

@@ -17,7 +17,7 @@ def rename(old: str, new: str) -> None:
     Example:
         ozoneops rename belsk belsk-igf
     """
-    from ozoneops.service.renaming import rename_station
+    from ozoneops.service.upkeep.renaming import rename_station
 
     config = rename_station(config_path(), old, new)
     click.echo(f"{old!r} is now {new!r}.")

@@ -22,7 +22,7 @@ def report(archive_path: Path | None, out: Path | None, at: datetime | None) -> 
     \b
     ozoneops report --archive london.db
     """
-    from ozoneops.service.reporting import build_report
+    from ozoneops.service.results.reporting import build_report
 
     if at and not out:
         raise click.UsageError("--at needs --out, so that a replay never replaces the current report")

@@ -18,8 +18,8 @@ def restore(backup: Path) -> None:
     Example:
         ozoneops restore var/backups/archive-2026-07-01.db
     """
-    from ozoneops.service import backup as backups
     from ozoneops.service import clock
+    from ozoneops.service.upkeep import backup as backups
 
     restored = backups.restore(backup, configuration(), clock.now())
     click.echo(f"Restored {backup}.")

@@ -15,13 +15,13 @@ def run(ctx: click.Context, once: bool) -> None:
     Example:
         ozoneops --config ozoneops.toml run --once
     """
-    from ozoneops.service.logs import logging_to_stderr
-    from ozoneops.service.runner import CYCLE, perform_in_turn
+    from ozoneops.service.daemon.logs import logging_to_stderr
+    from ozoneops.service.daemon.runner import CYCLE, perform_in_turn
 
     with logging_to_stderr():
         if once:
             ctx.exit(0 if perform_in_turn(CYCLE, configuration()) else 1)
-        from ozoneops.service.daemon import serve
+        from ozoneops.service.daemon.scheduler import serve
 
         serve(config_path())
 
@@ -39,9 +39,9 @@ def job(ctx: click.Context, name: str) -> None:
     Example:
         ozoneops job forecast
     """
+    from ozoneops.service.daemon.logs import logging_to_stderr
+    from ozoneops.service.daemon.runner import perform_in_turn
     from ozoneops.service.jobs import JOBS
-    from ozoneops.service.logs import logging_to_stderr
-    from ozoneops.service.runner import perform_in_turn
 
     click.Choice(JOBS).convert(name, None, ctx)
     with logging_to_stderr():

@@ -14,7 +14,7 @@ from ozoneops.times import from_hour, to_hour
 
 if TYPE_CHECKING:
     from ozoneops.archive import Archive
-    from ozoneops.service.selection import Selection
+    from ozoneops.service.results.selection import Selection
 
 Rows = list[dict[str, Any]]
 KINDS = ("hourly", "daily-max", "events", "reliability", "intervals", "fairmode")
@@ -64,8 +64,8 @@ def score(
     ozoneops score events --format csv
     """
     from ozoneops.archive.stations import read_sites
-    from ozoneops.service.scorecards import score_table
-    from ozoneops.service.selection import Selection, forecast_hours
+    from ozoneops.service.results.scorecards import score_table
+    from ozoneops.service.results.selection import Selection, forecast_hours
 
     if first and before and before <= first:
         raise click.UsageError("--to must come after --from, as the day that it names is left out")
@@ -85,8 +85,8 @@ def score(
 def print_scorecard(archive: "Archive") -> None:
     """What `ozoneops score` prints with no options."""
     from ozoneops.archive.stations import read_sites
-    from ozoneops.service.scorecards import score_table
-    from ozoneops.service.selection import Selection, forecast_hours
+    from ozoneops.service.results.scorecards import score_table
+    from ozoneops.service.results.selection import Selection, forecast_hours
 
     chosen = Selection(read_sites(archive), forecast_hours(archive))
     _print_table(archive, chosen, "hourly", score_table(archive, chosen))
@@ -98,7 +98,7 @@ def _print_table(archive: "Archive", chosen: "Selection", what: str, rows: Rows)
 
     from ozoneops.archive.catalogue import is_simulated, providers
     from ozoneops.report.tables import COLUMNS, NOTES, SIMULATED, cell, shown_columns
-    from ozoneops.service.logs import printable
+    from ozoneops.service.daemon.logs import printable
     from ozoneops.sources.credits import credits_for
 
     terminal = console()

@@ -7,7 +7,8 @@ import click
 from ozoneops.air_index import band, whole
 from ozoneops.cli.common import archive_option, archive_to_read, console
 from ozoneops.errors import OzoneopsError
-from ozoneops.times import zone
+from ozoneops.report import wording
+from ozoneops.times import to_seconds
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 MOST_IN_FULL = 3
 STALE_AFTER = timedelta(hours=2)
-STAND_INS = {"cams": "CAMS", "persistence": "persistence", "climatology": "a typical day, not a forecast"}
 Outlook = dict[str, Any]
 
 
@@ -50,7 +50,7 @@ def print_forecast(archive: "Archive", stations: list[str], now: datetime) -> No
     terminal = console()
     age = now - _utc(outlooks[0]["issued_at"])
     if age > STALE_AFTER:
-        ago = f"{age.days} days" if age.days > 1 else f"{age // timedelta(hours=1)} hours"
+        ago = wording.duration(age / timedelta(hours=1))
         terminal.print(f"Out of date: the newest forecast was issued {ago} ago.\n", style="bold red")
     if stations or len(outlooks) <= MOST_IN_FULL:
         for outlook in outlooks:
@@ -67,7 +67,7 @@ def _utc(time: str) -> datetime:
 
 
 def _local(time: str, site: "Site", form: str = "%a %H:%M %Z") -> str:
-    return _utc(time).astimezone(zone(site.timezone)).strftime(form)
+    return wording.local(to_seconds(_utc(time)), site.timezone, form)
 
 
 def _peak(outlook: Outlook) -> tuple:
@@ -75,21 +75,14 @@ def _peak(outlook: Outlook) -> tuple:
 
 
 def _caveats(outlook: Outlook) -> list[str]:
-    age = outlook["observation_age_hours"]
-    caveats = [
-        outlook["basis"] != "fitted" and f"no model yet: this is {STAND_INS[outlook['basis']]}",
-        not outlook["calibrated"] and "not calibrated yet: the range and chances are rough",
-        outlook["lacked"] and f"made without {', '.join(outlook['lacked'].split())}",
-        age and age > 3 and f"the newest reading was {age} hours old",
-    ]
-    return [caveat for caveat in caveats if caveat]
+    lacked = (outlook["lacked"] or "").split()
+    return wording.caveats(outlook["basis"], outlook["calibrated"], lacked, outlook["observation_age_hours"])
 
 
 def _chance(rule: str, probability: float, warned: bool) -> str:
-    per_cent = (
         "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
     )
-    return f"{rule} {per_cent}" + (" (warning)" if warned else "")
+    return f"{rule} {wording.chance(probability)}" + (" (warning)" if warned else "")
 
 
 def _in_a_line(outlook: Outlook, site: "Site") -> str:

@@ -25,8 +25,8 @@ def status(ctx: click.Context, as_json: bool) -> None:
     """
     from ozoneops.archive import Archive
     from ozoneops.service import clock
-    from ozoneops.service.logs import printable
-    from ozoneops.service.status import read_status
+    from ozoneops.service.daemon.logs import printable
+    from ozoneops.service.daemon.status import read_status
 
     config = configuration()
     with Archive(config.archive_path, readonly=True) as archive:

@@ -70,7 +70,8 @@ def study(
     \b
     ozoneops study predictors data/netherlands --station NL10644 --unit ppb
     """
-    from ozoneops.service.study import Plan, folder_archive, run_study
+    from ozoneops.service.readings.loading import folder_archive
+    from ozoneops.service.study import Plan, run_study
     from ozoneops.studies.findings import Options
 
     if folder and archive_path:

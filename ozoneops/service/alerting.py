@@ -11,8 +11,8 @@ from ozoneops.archive import Archive
 from ozoneops.archive.outbox import cap_is_behind
 from ozoneops.config import Config
 from ozoneops.errors import OzoneopsError
-from ozoneops.service.health import problems
-from ozoneops.service.locks import job_lock
+from ozoneops.service.daemon.health import problems
+from ozoneops.service.daemon.locks import job_lock
 from ozoneops.sources.credits import credits_for
 from ozoneops.times import to_seconds
 

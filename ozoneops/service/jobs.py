@@ -13,17 +13,17 @@ Job = Callable[[Archive, Config, datetime], Counts]
 
 # By name, so that nobody imports more than the job at hand needs. Each has a file in jobs/.
 JOBS = {
-    "observations": "fetching:fetch_observations",
-    "weather": "fetching:fetch_weather",
-    "cams": "fetching:fetch_cams",
-    "history": "history:load_history",
-    "train": "training:train",
-    "train-extra": "training:train_extra",
-    "forecast": "issuing:issue_forecast",
-    "score": "scoring:update_scores",
+    "observations": "fetch.fetching:fetch_observations",
+    "weather": "fetch.fetching:fetch_weather",
+    "cams": "fetch.fetching:fetch_cams",
+    "history": "fetch.history:load_history",
+    "train": "forecasting.training:train",
+    "train-extra": "forecasting.training:train_extra",
+    "forecast": "forecasting.issuing:issue_forecast",
+    "score": "results.scoring:update_scores",
     "alerts": "alerting:raise_alerts",
-    "report": "reporting:write_report",
-    "backup": "backup:back_up",
+    "report": "results.reporting:write_report",
+    "backup": "upkeep.backup:back_up",
 }
 FETCHES = ("observations", "weather", "cams")
 

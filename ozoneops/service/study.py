@@ -1,12 +1,10 @@
 """Run one of the papers' studies on an archive or a tidy folder, and write its files."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -21,7 +19,7 @@ from ozoneops.forecast.papers.seasons import SEASONS
 from ozoneops.forecast.papers.view import STAND_IN_DAYS
 from ozoneops.progress import Progress, silently
 from ozoneops.rules import RULES
-from ozoneops.service.loading import AFTER_ALL, load_folder
+from ozoneops.service.readings.loading import AFTER_ALL
 from ozoneops.service.workers import workers
 from ozoneops.sources.credits import credits_for
 from ozoneops.studies.findings import Options, Section, Study
@@ -43,14 +41,6 @@ class Plan:
     seasons: Sequence[str] = ()
     jobs: int = -1
     dask: str | None = None
-
-
-@contextmanager
-def folder_archive(folder: Path) -> Iterator[Archive]:
-    """A tidy folder, after quality control, as an archive that is thrown away afterwards."""
-    with TemporaryDirectory() as scratch, Archive(Path(scratch) / "archive.db") as archive:
-        load_folder(archive, folder)
-        yield archive
 
 
 def run_study(archive: Archive, plan: Plan, progress: Progress = silently) -> list[Path]:

@@ -5,7 +5,7 @@ import shlex
 import pandas as pd
 import pytest
 
-from ozoneops.service.intake import store_observations
+from ozoneops.service.readings.intake import store_observations
 from ozoneops.sources.folder import read_stations
 from tests.alerts.world import DUTY, OPERATOR, kind, text
 from tests.support import station, utc

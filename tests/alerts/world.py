@@ -9,8 +9,8 @@ from ozoneops.archive.forecasts import write_forecast
 from ozoneops.archive.readings import Ruling
 from ozoneops.archive.stations import read_sites, sync_stations
 from ozoneops.service.alerting import raise_alerts
-from ozoneops.service.flagging import apply_ruling
-from ozoneops.service.intake import store_observations
+from ozoneops.service.readings.flagging import apply_ruling
+from ozoneops.service.readings.intake import store_observations
 from ozoneops.times import to_hour, to_seconds
 from tests.support import hourly, made_forecast, make_config, utc
 

@@ -9,7 +9,7 @@ from ozoneops.archive.panels import read_panel
 from ozoneops.archive.runs import store_runs
 from ozoneops.archive.stations import active_sites, sync_stations
 from ozoneops.forecast.panel import Issues
-from ozoneops.service.intake import Intake, store_observations
+from ozoneops.service.readings.intake import Intake, store_observations
 from ozoneops.times import to_hour, to_seconds
 from tests.support import hourly, make_config, utc
 

@@ -23,10 +23,10 @@ from ozoneops.archive.forecasts import write_forecast
 from ozoneops.archive.health import JobRun, record_run
 from ozoneops.archive.pairs import read_measured
 from ozoneops.archive.stations import read_sites, sync_stations
-from ozoneops.service.intake import store_observations
 from ozoneops.service.jobs import run_job
-from ozoneops.service.scorecards import score_table
-from ozoneops.service.selection import Selection, forecast_hours
+from ozoneops.service.readings.intake import store_observations
+from ozoneops.service.results.scorecards import score_table
+from ozoneops.service.results.selection import Selection, forecast_hours
 from ozoneops.times import from_hour, to_hour
 from ozoneops.verify.daily import HOURS_BEFORE, daily_max_8h
 from tests.scored import START, fill

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from ozoneops.archive import Archive
-from ozoneops.service.intake import store_observations
+from ozoneops.service.readings.intake import store_observations
 from tests.alerts.mail_server import PASSWORD, MailServer
 from tests.alerts.world import World
 from tests.support import station

@@ -14,8 +14,8 @@ from ozoneops.forecast.members import PAPERS
 from ozoneops.forecast.panel import Issues
 from ozoneops.forecast.result import Forecast
 from ozoneops.service.demo import STATION
-from ozoneops.service.intake import store_observations
 from ozoneops.service.jobs import run_job
+from ozoneops.service.readings.intake import store_observations
 from ozoneops.sources.simulator import CAMS_DELAY_HOURS, MODELS, Simulation
 from ozoneops.times import from_hour, to_hour
 

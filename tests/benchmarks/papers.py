@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_limits
 from ozoneops.columns import OZONE
 from ozoneops.forecast.papers import genetic, regimes
 from ozoneops.forecast.papers.station_fits import validation_days
-from ozoneops.service.loading import folder_panel
 from ozoneops.studies.regimes import EFFORT
+from tests.panels import folder_panel
 
 
 def generation(trials, has):

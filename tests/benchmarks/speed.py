@@ -15,7 +15,7 @@ from ozoneops.archive.panels import read_panel
 from ozoneops.archive.stations import active_sites
 from ozoneops.forecast import engine
 from ozoneops.forecast.panel import Issues
-from ozoneops.service.windows import issue_window
+from ozoneops.service.forecasting.windows import issue_window
 from ozoneops.times import HOUR, to_seconds
 from tests.benchmarks.harness import ROOT, WORK, ozoneops, print_table
 from tests.benchmarks.networks import build

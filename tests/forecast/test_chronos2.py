@@ -3,8 +3,8 @@ import pytest
 
 from ozoneops.forecast.members.chronos2 import CHRONOS2, tasks
 from ozoneops.forecast.panel import Issues
-from ozoneops.service.loading import folder_panel
 from ozoneops.sources.simulator import Simulation
+from tests.panels import folder_panel
 
 HOURS = range(486_000, 486_000 + 24 * 20)
 ISSUE = Issues.on_the_hour([HOURS[-48]])

@@ -14,8 +14,8 @@ from ozoneops.archive import Archive
 from ozoneops.archive.memos import write_memo
 from ozoneops.archive.stations import Site
 from ozoneops.report.pages import page_names
-from ozoneops.service import reporting
 from ozoneops.service.jobs import run_job
+from ozoneops.service.results import reporting
 from tests.alerts.world import DUTY, World
 from tests.scored import fill
 from tests.support import cli, make_config, station

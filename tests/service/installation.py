@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 from ozoneops.config import load_config
 from ozoneops.service import clock
+from ozoneops.service.daemon.runner import perform_in_turn
 from ozoneops.service.jobs import FETCHES, JOBS
-from ozoneops.service.runner import perform_in_turn
 from ozoneops.sources.simulator import Simulation, write_tidy
 from ozoneops.times import to_hour
 from tests.service.live import query, write_config

@@ -2,7 +2,7 @@ import re
 from datetime import timedelta
 
 from ozoneops.archive.runs import store_runs
-from ozoneops.service.intake import store_observations
+from ozoneops.service.readings.intake import store_observations
 from tests.alerts.world import DUTY, World
 from tests.scored import fill
 from tests.support import cli, hourly, utc

@@ -8,8 +8,8 @@ from ozoneops.archive.panels import read_panel
 from ozoneops.archive.runs import store_runs
 from ozoneops.archive.stations import read_sites, sync_stations
 from ozoneops.forecast.panel import Issues
-from ozoneops.service.intake import store_observations
-from ozoneops.service.loading import AFTER_ALL, load_folder
+from ozoneops.service.readings.intake import store_observations
+from ozoneops.service.readings.loading import AFTER_ALL, load_folder
 from ozoneops.sources.folder import read_cams, read_observations
 from ozoneops.times import to_hour
 from tests.support import cli, hourly, make_config, station, utc

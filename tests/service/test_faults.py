@@ -25,8 +25,8 @@ import pytest
 
 from ozoneops.archive import Archive
 from ozoneops.archive.fits import read_state, write_state
-from ozoneops.service import importing
-from ozoneops.service.runner import CYCLE
+from ozoneops.service.daemon.runner import CYCLE
+from ozoneops.service.readings import importing
 from tests.service.installation import HOURLY, Installation, forked, succeeds
 from tests.service.live import LONG, is_sound, until
 from tests.support import cli, utc
@@ -199,7 +199,7 @@ def test_a_reader_that_stays_open_for_a_day(site):
 def test_training_that_is_killed_and_a_model_that_is_corrupt_or_outdated(site, harm):
     assert site.run(0, ["observations", "weather", "cams", "train", "forecast"])
     if harm == "killed":  # at the worst moment: the new model is written, and not yet committed
-        with patch("ozoneops.service.training.add_fit", lambda *_: os.kill(os.getpid(), 9)):
+        with patch("ozoneops.service.forecasting.training.add_fit", lambda *_: os.kill(os.getpid(), 9)):
             assert not succeeds(site.run, 14, ["train"])
     with Archive(site.folder / "var/archive.db") as archive, archive.transaction():
         if harm == "corrupt":

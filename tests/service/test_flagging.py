@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ozoneops.archive import Archive
 from ozoneops.archive.readings import readings_as_of
 from ozoneops.archive.stations import sync_stations
-from ozoneops.service.intake import store_observations
+from ozoneops.service.readings.intake import store_observations
 from ozoneops.sources import quality
 from ozoneops.times import to_hour, to_seconds
 from tests.support import cli, hourly, make_config, utc

@@ -13,9 +13,9 @@ from ozoneops.archive.health import JobRun, record_attempt, record_run
 from ozoneops.archive.stations import sync_stations
 from ozoneops.config import load_config
 from ozoneops.service import clock
-from ozoneops.service.health import problems
-from ozoneops.service.intake import store_observations
-from ozoneops.service.runner import publish
+from ozoneops.service.daemon.health import problems
+from ozoneops.service.daemon.runner import publish
+from ozoneops.service.readings.intake import store_observations
 from tests.service.live import write_config
 from tests.support import cli, hourly, made_forecast, make_config, station, utc
 
@@ -120,7 +120,7 @@ def test_status_for_people_and_for_monitors(tmp_path, archive):
 
 def test_status_and_the_daemon_import_nothing_heavy(tmp_path, archive):
     script = f"""
-import sys, ozoneops.service.daemon
+import sys, ozoneops.service.daemon.scheduler
 from ozoneops.cli import main
 main(["--config", {str(write_config(tmp_path))!r}, "status"], standalone_mode=False)
 assert not {{"numpy", "pandas", "torch", "sqlite_utils", "requests"}} & set(sys.modules)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from ozoneops.archive import Archive
-from ozoneops.service import intake
+from ozoneops.service.readings import intake
 from tests.printing import saved
 from tests.support import cli
 

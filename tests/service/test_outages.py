@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from ozoneops.service import clock
-from ozoneops.service.runner import perform_in_turn
+from ozoneops.service.daemon.runner import perform_in_turn
 from ozoneops.sources import http
 from tests.service.installation import HOURLY
 from tests.service.live import LONG, is_sound, query

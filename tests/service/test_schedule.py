@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ozoneops.config.cron import next_time
 from ozoneops.config.service import default_schedule
 from ozoneops.service import clock
-from ozoneops.service.agenda import WAIT_FOR_FIRST_MODEL, Agenda
+from ozoneops.service.daemon.agenda import WAIT_FOR_FIRST_MODEL, Agenda
 from ozoneops.service.jobs import FETCHES, JOBS
 from ozoneops.times import from_seconds, to_seconds
 from tests.support import make_config, utc

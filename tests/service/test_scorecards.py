@@ -17,9 +17,9 @@ from ozoneops.archive.forecasts import write_forecast
 from ozoneops.archive.memos import write_memo
 from ozoneops.archive.runs import store_runs
 from ozoneops.archive.stations import sync_stations
-from ozoneops.service import selection
-from ozoneops.service.intake import store_observations
 from ozoneops.service.jobs import run_job
+from ozoneops.service.readings.intake import store_observations
+from ozoneops.service.results import selection
 from ozoneops.times import FILE_TIME, from_hour
 from ozoneops.verify import continuous
 from tests.scored import START, assert_alike, fill

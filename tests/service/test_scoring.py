@@ -9,11 +9,11 @@ from ozoneops.archive.forecasts import write_forecast
 from ozoneops.archive.readings import Ruling
 from ozoneops.archive.skill import skill_behind_persistence
 from ozoneops.archive.stations import read_sites, sync_stations
-from ozoneops.service.flagging import apply_ruling
-from ozoneops.service.intake import store_observations
 from ozoneops.service.jobs import run_job
-from ozoneops.service.scorecards import score_table
-from ozoneops.service.selection import Selection, forecast_hours
+from ozoneops.service.readings.flagging import apply_ruling
+from ozoneops.service.readings.intake import store_observations
+from ozoneops.service.results.scorecards import score_table
+from ozoneops.service.results.selection import Selection, forecast_hours
 from ozoneops.times import from_hour, to_seconds
 from tests.scored import START, assert_alike, fill
 from tests.support import hourly, made_forecast, make_config, utc

@@ -11,9 +11,9 @@ import pytest
 from ozoneops.archive import Archive
 from ozoneops.config import load_config
 from ozoneops.service import clock
-from ozoneops.service.backup import back_up
-from ozoneops.service.health import problems
+from ozoneops.service.daemon.health import problems
 from ozoneops.service.jobs import JOBS
+from ozoneops.service.upkeep.backup import back_up
 from tests.service.installation import START, Installation, succeeds
 from tests.service.live import Daemon, is_sound, query, write_config
 from tests.support import cli, station

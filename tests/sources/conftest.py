@@ -1,6 +1,7 @@
 import pytest
 
-from ozoneops.service import clock, fetching, finding, history, starting
+from ozoneops.service import clock
+from ozoneops.service.fetch import fetching, finding, history, starting
 from ozoneops.sources import http, ledger
 from ozoneops.sources.networks import Network
 from tests.standins import Providers

@@ -8,7 +8,7 @@ import pytest
 
 from ozoneops.archive.stations import Site
 from ozoneops.errors import OzoneopsError
-from ozoneops.service.history_progress import history_progress
+from ozoneops.service.fetch.history_progress import history_progress
 from ozoneops.sources import http
 from ozoneops.sources.ads.grids import read_europe, read_global
 from tests.standins.ads import MODELS, cell_mark, error, europe_ozone

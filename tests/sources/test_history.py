@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from ozoneops.archive.fetched import gaps, mark_fetched, read_fetched
 from ozoneops.archive.fits import refit_requests
 from ozoneops.errors import OzoneopsError
-from ozoneops.service.allowance import overruns, record_overruns
-from ozoneops.service.history_progress import history_progress
-from ozoneops.service.intake import store_observations
-from ozoneops.service.locks import daemon_lock
+from ozoneops.service.daemon.locks import daemon_lock
+from ozoneops.service.fetch.allowance import overruns, record_overruns
+from ozoneops.service.fetch.history_progress import history_progress
+from ozoneops.service.readings.intake import store_observations
 from ozoneops.sources.ledger import Ledger, Meter
 from ozoneops.sources.threads import work_through
 from tests.standins.live import at, busiest

@@ -9,7 +9,7 @@ import pytest
 
 from ozoneops.archive import Archive
 from ozoneops.columns import UGM3_PER_PPB
-from ozoneops.service.loading import load_folder
+from ozoneops.service.readings.loading import load_folder
 from ozoneops.sources.simulator import Simulation, write_tidy
 from ozoneops.times import to_hour
 from tests.support import cli, utc

@@ -22,7 +22,7 @@ class ShiftedDatetime(datetime):
         return datetime.fromtimestamp(time.time(), tz)
 
 
-if "ozoneops.service.children" not in sys.orig_argv:
+if "ozoneops.service.daemon.children" not in sys.orig_argv:
     from apscheduler.schedulers import base
 
     base.datetime = ShiftedDatetime

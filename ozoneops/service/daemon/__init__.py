@@ -1,0 +1,1 @@
+"""The daemon, and how it runs, watches and reports on jobs."""

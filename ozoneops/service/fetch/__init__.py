@@ -1,0 +1,1 @@
+"""Fetching from providers and folders, and finding and checking those sources."""

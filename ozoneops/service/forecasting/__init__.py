@@ -1,0 +1,1 @@
+"""Fitting and issuing, live and in a backtest."""

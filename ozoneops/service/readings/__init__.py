@@ -1,0 +1,1 @@
+"""How observations enter the archive, and are flagged."""

@@ -1,0 +1,1 @@
+"""What comes out of the archive: scores, the report, audits and exports."""

@@ -11,7 +11,7 @@ from ozoneops.forecast.arrays import mean, or_else, ratio
 from ozoneops.forecast.panel import Floats
 
 # Shares in the mean. Any other member has none.
-CORE_SHARES = {"ridge": 0.15, "trees": 0.2, "net": 0.65}
+CORE_SHARES = {"ridge": 0.17, "trees": 0.23, "net": 0.6}
 
 MEMORY_DAYS = 35
 _PENALTY_DAYS = 0.7

@@ -17,6 +17,7 @@ from ozoneops.rules import Rule
 # Days of checked forecasts after which a station counts as calibrated.
 CALIBRATED_DAYS = 7
 _PRIOR_WIDENING = 0.25
+_STATION_MEMORY_DAYS = 200
 # Issues closer than this say much the same. It shares no factor with 24, so it walks around the clock.
 _HOURS_APART = 5
 
@@ -54,12 +55,10 @@ class Calibration:
         column = np.append(0, np.where(member < 0, -1, member + 1))
         moments = state["blend_moments"][np.minimum(np.arange(horizon), len(state["blend_moments"]) - 1)]
         pending = []
-        for index, (hour, days) in enumerate(
-            state["pending"] if len(state["blend_moments"]) == horizon else []
-        ):
-            arrays = {
-                key: rows_of(each, station, np.nan) for key, each in part(f"pending{index}", state).items()
-            }
+        same_horizon = len(state["blend_moments"]) == horizon
+        for index, (hour, days) in enumerate(state["pending"] if same_horizon else []):
+            stored = part(f"pending{index}", state)
+            arrays = {key: rows_of(values, station, np.nan) for key, values in stored.items()}
             arrays["distance"] = rows_of(arrays["distance"].T, member, 0).T
             arrays["outlook"] = rows_of(arrays["outlook"].T, rule, np.nan).T
             pending.append(Pending(int(hour), float(days), arrays))
@@ -108,11 +107,11 @@ class Calibration:
         if np.isnan(error).all():
             return
         terms = np.nan_to_num(intervals.terms(said["centre"], said["week_high"]))
-        shared, own = intervals.steps(error, self.widths(said["guess"], terms), terms)
-        # The first days move the stretches most, as a mean would.
-        haste = 1 + 80 / (5 + self.checked_days)
-        self.shared_stretch += issue.days * haste.min() * shared
-        self.own_stretch += issue.days * (haste[:, None] * own - self.own_stretch / 200).astype(np.float32)
+        # Judged without the prior's widening, which the stretches would otherwise learn to undo.
+        width = intervals.widths(said["guess"], terms, self.shared_stretch, self.own_stretch)
+        shared, own = intervals.steps(error, width, terms, self.checked_days)
+        self.shared_stretch += issue.days * shared
+        self.own_stretch += issue.days * (own - self.own_stretch / _STATION_MEMORY_DAYS)
         self.checked_days += issue.days * np.isfinite(error).mean(1, dtype=np.float32)
 
         self.blend_moments *= np.exp(-issue.days / blend.MEMORY_DAYS)
@@ -127,6 +126,29 @@ class Calibration:
             self.peak_moments[index] += issue.days * exceedance.moments(
                 rule, said["outlook"][..., index], peak
             )
+
+
+def without_pending(state: State) -> State:
+    return {key: state[key] for key in _cold_state()} | {"pending": np.zeros((0, 2))} if state else {}
+
+
+def checked_days(state: State, stations: Sequence[str]) -> NDArray:
+    state = state or _cold_state()
+    return rows_of(state["checked_days"], find(stations, state["stations"]), 0)
+
+
+def adopt(state: State, other: State) -> State:
+    """Take from `other` the stations that are not calibrated, and what is shared if none of them is."""
+    if not state or (state["checked_days"] < CALIBRATED_DAYS).all():
+        return without_pending(other)
+    place = find(other["stations"], state["stations"])
+    replaced = (place >= 0) & (checked_days(state, other["stations"].tolist()) < CALIBRATED_DAYS)
+    adopted = dict(state)
+    for key in ("stations", "own_stretch", "checked_days"):
+        adopted[key] = np.concatenate([state[key], other[key][place < 0]])
+        adopted[key][place[replaced]] = other[key][replaced]
+    rows = find(adopted["stations"], state["stations"])
+    return adopted | {key: rows_of(state[key], rows, np.nan) for key in state.keys() - _cold_state().keys()}
 
 
 def _keys(rules: Sequence[Rule]) -> list[str]:

@@ -143,11 +143,8 @@ def _issue(forecast: Forecast, rows: slice, draft: _Draft, panel: Panel, learned
 def _settle(learned: Calibration, hour: int, ozone: Floats, age: Floats) -> bool:
     """Learn from the issues for which the slowest station has reported. Say whether there were any."""
     horizon = len(learned.blend_moments)
-    wait = (
-        age[age <= _LONGEST_WAIT_HOURS].max(initial=0)
-        if (age <= _LONGEST_WAIT_HOURS).any()
-        else _LONGEST_WAIT_HOURS
-    )
+    reporting = age[age <= _LONGEST_WAIT_HOURS]
+    wait = reporting.max() if len(reporting) else _LONGEST_WAIT_HOURS
     due = [issue for issue in learned.pending if issue.hour + horizon + wait <= hour]
     learned.pending = learned.pending[len(due) :]
     for issue in due:

@@ -18,6 +18,8 @@ from ozoneops.times import HOUR
 
 __all__ = ["LOOKBACK_HOURS", "SHORT_LOOKBACK_HOURS", "combine", "fit", "is_sane", "predict", "warm_up"]
 
+_HIGHEST_FORECAST_UGM3 = 1000
+
 
 def fit(groups: Sequence[Callable[[], Panel]], horizon: int, rules: Sequence[Rule] = ()) -> State:
     """A model from each group's whole training window; empty if there is too little to learn from."""
@@ -35,17 +37,11 @@ def is_sane(state: State, panel: Panel, horizon: int) -> str | None:
     if "ridge" not in members:
         return "it gives no forecast"
     forecast = blend.core_mean(members)
-    observed = panel.known(
-        OZONE,
-        np.arange(len(panel.stations))[:, None],
-        issues.hours[:, None, None] + np.arange(horizon),
-        panel.now,
-    )
-    if (top := highest(forecast.ravel())) > 1000:
+    places, hours = np.arange(len(panel.stations))[:, None], issues.hours[:, None, None] + np.arange(horizon)
+    if (top := highest(forecast.ravel())) > _HIGHEST_FORECAST_UGM3:
         return f"it forecasts {top:.0f} µg/m³"
-    error = forecast - observed
-    rival = members["persistence"] - observed
-    ours, theirs = (np.sqrt(mean((each + 0 * error * rival).ravel() ** 2)) for each in (error, rival))
+    errors = np.stack([forecast, members["persistence"]]) - panel.known(OZONE, places, hours, panel.now)
+    ours, theirs = np.sqrt(mean(errors[:, np.isfinite(errors).all(0)] ** 2))
     if ours > 2 * theirs + 10:
         return f"its error over the last days is {ours:.0f} µg/m³, against {theirs:.0f} for persistence"
     return None

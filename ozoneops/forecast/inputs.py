@@ -8,7 +8,7 @@ import numpy as np
 
 from ozoneops.columns import AHEAD, CAMS, MEASURED, OZONE
 from ozoneops.forecast.members import State
-from ozoneops.forecast.panel import Floats, Panel
+from ozoneops.forecast.panel import Floats, Issues, Panel
 
 # A week in a window does not show how much these vary, so their scales are given.
 _SCALES = {
@@ -23,6 +23,10 @@ _LEAST_OZONE_SCALE = 25.0
 # An input joins once it covers half of the hours that have ozone, or this many.
 _ENOUGH_HOURS = 60 * 24
 _MOST_WEATHER_COLUMNS = 12
+
+
+def _is_current(panel: Panel, name: str) -> bool:
+    return bool(np.isfinite(panel.window(name, Issues(np.array([panel.now])), -72, 24)).any())
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Inputs:
             return middle, _SCALES.get(name.removeprefix(AHEAD), (high - low) / 4 or 1)
 
         ahead = sorted({name for panel in panels for name in panel.names(AHEAD)})
+        # A column that the provider no longer sends, while it does send others, would be missed for good.
+        ahead = [name for name in ahead if any(_is_current(panel, name) for panel in panels)] or ahead
         ahead.sort(key=lambda name: name.removeprefix(AHEAD) not in MEASURED)
         names = [name for name in MEASURED if name != OZONE and covered(name)]
         names += list(filter(covered, ahead))[:_MOST_WEATHER_COLUMNS]

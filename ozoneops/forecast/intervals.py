@@ -59,9 +59,14 @@ def widths(guess: Floats, terms: Floats, shared: NDArray, own: NDArray) -> Float
     )
 
 
-def steps(error: Floats, width: Floats, terms: Floats) -> tuple[NDArray, NDArray]:
+def steps(error: Floats, width: Floats, terms: Floats, checked_days: NDArray) -> tuple[NDArray, NDArray]:
     """How a day of such errors changes the shared and the stations' stretches."""
     known = np.isfinite(error)
     excess = ((error[..., None] * np.array([-1, 1], np.float32) > width) - _TAIL) * known[..., None]
     shared = terms.reshape(-1, TERMS).T @ excess.reshape(-1, 2) / max(known.sum(), error.shape[1])
-    return _RATE * shared, _STATION_RATE * excess.mean(1)
+    # The first days move the stretches most, as they would a mean, but no one bad day moves them far.
+    haste = 1 + 50 / (5 + checked_days[:, None])
+    return (
+        np.minimum(_RATE * haste.min() * shared, 2 * _RATE),
+        np.minimum(_STATION_RATE * haste * excess.mean(1), _STATION_RATE),
+    )

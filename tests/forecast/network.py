@@ -22,10 +22,11 @@ MONTH = Issues.on_the_hour(range(FIT_HOUR, FIT_HOUR + 36 * 24, 7))
 
 @dataclass(frozen=True)
 class Network:
-    """Inputs over [station, hour of HOURS]. Calling it gives the panel, so it serves as a group too."""
+    """Inputs over [station, hour]. Calling it gives the panel, so it serves as a group too."""
 
     sites: xr.Dataset
     values: dict = field(repr=False)
+    hours: range = HOURS
     now_hour: int = HOURS.stop
     latency_hours: int = 0
 
@@ -37,9 +38,9 @@ class Network:
         inputs = {}
         for name, values in self.values.items():
             measured = not name.startswith((AHEAD, CAMS))
-            since = np.tile((np.asarray(HOURS) + 1 + self.latency_hours) * HOUR * measured, len(values))
+            since = np.tile((np.asarray(self.hours) + 1 + self.latency_hours) * HOUR * measured, len(values))
             inputs[name] = Vintages.collect(values.size, np.arange(values.size), values.ravel(), since)
-        return Panel(self.sites, HOURS, self.now_hour * HOUR, inputs)
+        return Panel(self.sites, self.hours, self.now_hour * HOUR, inputs)
 
     def at(self, hour):
         return replace(self, now_hour=hour)
@@ -56,11 +57,13 @@ class Network:
 
     def setting(self, name, start, stop, value, station=slice(None)):
         values = self.values[name].copy()
-        values[station, start - HOURS.start : stop - HOURS.start] = value
+        values[station, start - self.hours.start : stop - self.hours.start] = value
         return self.having(name, values)
 
     def observed(self, issues, horizon=24):
-        return self.values[OZONE][:, issues.hours[:, None] - HOURS.start + np.arange(horizon)].swapaxes(0, 1)
+        return self.values[OZONE][:, issues.hours[:, None] - self.hours.start + np.arange(horizon)].swapaxes(
+            0, 1
+        )
 
 
 @cache

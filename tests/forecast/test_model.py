@@ -6,6 +6,7 @@ import pytest
 from ozoneops.columns import AHEAD, CAMS, OZONE
 from ozoneops.forecast import engine
 from ozoneops.forecast import model as fitting
+from ozoneops.forecast.inputs import Inputs
 from ozoneops.forecast.members import persistence, trees
 from ozoneops.forecast.panel import Issues
 from tests.forecast.network import FIT_HOUR, HOURS, MONTH, assert_sound, issue, model, network, rmse
@@ -97,6 +98,17 @@ def test_inputs_that_only_the_last_days_have_change_nothing():
     recent = network().setting("cams-emep", HOURS.start, FIT_HOUR - 48, NAN).values["cams-emep"]
     richer = plain.having("cams-emep", recent).having(AHEAD + "boundary_layer_m", 20 * recent)
     np.testing.assert_equal(engine.fit([richer.at(FIT_HOUR)], 24), engine.fit([plain.at(FIT_HOUR)], 24))
+
+
+def test_a_weather_column_that_is_no_longer_sent_is_dropped_but_not_for_an_outage_of_all():
+    def used(*stopped):
+        inputs = network()
+        for name in stopped:
+            inputs = inputs.setting(name, FIT_HOUR - 100, HOURS.stop, NAN)
+        return {name for name in Inputs.choose([inputs.at(FIT_HOUR)()]).names if name.startswith(AHEAD)}
+
+    assert used() - used(AHEAD + "radiation_wm2") == {AHEAD + "radiation_wm2"}
+    assert used(*used()) == used()
 
 
 def test_four_days_ahead_with_cams_for_only_some_of_them():

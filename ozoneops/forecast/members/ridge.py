@@ -18,11 +18,11 @@ from ozoneops.forecast.samples import Samples
 _WEATHER, _CAMS, _LATE = 1, 2, 4
 _CASES = range(8)
 # Penalties, in days of data that speak for leaving things as they are.
-_PENALTY_DAYS = 30.0
+_PENALTY_DAYS = 9.0
 _STATION_PENALTY_DAYS = 60.0
 # These are forecasts in their own right, or their errors, and a few days show how far to follow them.
 _TRUSTED = re.compile(r"reference|cycle|last|.*(expected|cams)(_error|_bias)?")
-_TRUSTED_PENALTY_DAYS = 0.3
+_TRUSTED_PENALTY_DAYS = 0.15
 # Until the data say otherwise: follow the weather's expectation, and keep part of its last errors.
 _BELIEFS = {
     "reference": -0.6,
@@ -48,8 +48,8 @@ def fit(lessons: Lessons) -> State:
     penalties = np.array(
         [_TRUSTED_PENALTY_DAYS if _TRUSTED.fullmatch(name) else _PENALTY_DAYS for name in names]
     )
-    # A few days may all have the same weather, and then show less than their number suggests.
-    penalties *= 1 + 20 / lessons.days
+    # A few weeks hold little of the year's weather, and so show less than their number suggests.
+    penalties *= 1 + 150 / lessons.days
     horizon = samples.reference.shape[1]
     moments = np.zeros((len(_CASES), horizon, len(names) + 1, len(names) + 1))
     cases = _cases(samples)

@@ -80,8 +80,6 @@ def _caveats(outlook: Outlook) -> list[str]:
 
 
 def _chance(rule: str, probability: float, warned: bool) -> str:
-        "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
-    )
     return f"{rule} {wording.chance(probability)}" + (" (warning)" if warned else "")
 
 

@@ -1,6 +1,5 @@
 """The panel: every input over station and hour, and what of it was known at any earlier moment."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -105,7 +104,8 @@ class Panel:
     @cached_property
     def data(self) -> xr.Dataset:
         """The newest values over `station` and `hour`."""
-        variables = {name: (("station", "hour"), self.latest(name)) for name in self.inputs}
+        every = np.arange(len(self.stations))[:, None], np.asarray(self.hours)
+        variables = {name: (("station", "hour"), self.known(name, *every, self.now)) for name in self.inputs}
         return xr.Dataset(variables, self.sites.coords).assign_coords(hour=np.asarray(self.hours))
 
     def names(self, prefix: str) -> list[str]:
@@ -113,7 +113,9 @@ class Panel:
 
     def latest(self, name: str) -> Floats:
         """[station, hour], as known at `now`."""
-        return self.known(name, np.arange(len(self.stations))[:, None], np.asarray(self.hours), self.now)
+        if name not in self.inputs:
+            return np.full((len(self.stations), len(self.hours)), np.nan, np.float32)
+        return self.data[name].to_numpy().copy()
 
     def window(self, name: str, issues: Issues, start: int, stop: int) -> Floats:
         """[issue, station, offset] for offsets `start` to `stop - 1`. Offset 0 is lead 1."""
@@ -126,10 +128,6 @@ class Panel:
             return np.full(np.broadcast(station, hour, at).shape, np.nan, np.float32)
         vintages = self.inputs[name]
         return vintages.value[vintages.entries(self._cells(station, hour), np.minimum(at, self.now))]
-
-    def positions(self, stations: Sequence[str]) -> Ints:
-        """Where each station lies in the panel, or -1."""
-        return self.sites.indexes["station"].get_indexer(stations)
 
     def _cells(self, station: ArrayLike, hour: ArrayLike) -> Ints:
         column = np.asarray(hour) - self.hours.start

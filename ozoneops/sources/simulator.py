@@ -123,7 +123,7 @@ class Simulation:
 
     def _tidy(self, hours: range, columns: dict[str, NDArray]) -> pd.DataFrame:
         keys = {
-            "station": self.stations.station.repeat(len(hours)).array,
+            "station": self.stations.station.array.repeat(len(hours)),
             "time": _times(np.tile(np.asarray(hours), len(self.stations))),
         }
         return pd.DataFrame(
@@ -141,4 +141,4 @@ def _smooth(values: NDArray, memory_hours: float) -> NDArray[np.float32]:
 
 
 def _times(hours: int | NDArray) -> pd.DatetimeIndex | pd.Timestamp:
-    return pd.to_datetime(hours * HOUR, unit="s", utc=True)
+    return pd.to_datetime(np.asarray(hours * HOUR, "datetime64[s]")[()], utc=True)

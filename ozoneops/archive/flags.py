@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ozoneops.archive import Archive
@@ -31,12 +30,12 @@ def read_ozone(
     return ozone, flagged
 
 
-def read_flags(archive: Archive, station_ids: NDArray[np.int64], hours: NDArray[np.int64]) -> pd.DataFrame:
-    """Of these stored readings, in this order: the key, `available_at`, and the flag or ""."""
-    rows = archive.connection.execute(
-        """SELECT station_id, hour, available_at, coalesce(flag, '') FROM json_each(?) k
+def read_flags(archive: Archive, keys: NDArray[np.int64]) -> NDArray:
+    """Of these stored readings, in this order: `available_at`, and the `flag` or ""."""
+    cursor = archive.connection.execute(
+        """SELECT available_at, coalesce(flag, '') FROM json_each(?) k
         CROSS JOIN readings ON station_id = k.value >> 32 AND hour = (k.value & 0xFFFFFFFF) - 0x80000000
         ORDER BY k.key""",
-        [listed(station_ids * 2**32 + hours + 2**31)],
+        [listed(keys)],
     )
-    return pd.DataFrame(rows.fetchall(), columns=["station_id", "hour", "available_at", "flag"])
+    return np.array(cursor.fetchall(), [("available_at", np.int64), ("flag", object)])

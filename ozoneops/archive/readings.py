@@ -1,6 +1,6 @@
 """Measured hours, with every revision. A null never overwrites a value."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +27,29 @@ class Ruling:
     excluded: bool
     reason: str
     made_at: int
+
+
+def keys_of(station_ids: Ints | int, hours: Ints) -> Ints:
+    """One number for each reading, which sorts as `KEY` does."""
+    return station_ids * 2**32 + hours + 2**31
+
+
+def split_keys(keys: Ints) -> tuple[Ints, Ints]:
+    return keys >> 32, keys % 2**32 - 2**31
+
+
+def readings_at(archive: Archive, keys: Ints) -> tuple[NDArray[np.bool_], dict[str, NDArray]]:
+    """Which of the sorted `keys` are stored, and for each key `STATE` and `MEASURED`, blank if it is not."""
+    station_ids, hours = split_keys(keys)
+    span = range(int(hours.min()), int(hours.max()) + 1)
+    rows = _rows(archive, "readings", listed(np.unique(station_ids)), span, MEASURED)
+    blank = (0, 0, 0, None, False, *[None] * len(MEASURED))
+    stored = _arrays([*rows, blank], MEASURED)
+    stored_keys = keys_of(stored.pop("station_id"), stored.pop("hour"))
+    at = np.searchsorted(stored_keys[:-1], keys)
+    present = stored_keys[at] == keys
+    at[~present] = -1
+    return present, {name: values[at] for name, values in stored.items()}
 
 
 def read_readings(
@@ -84,35 +107,38 @@ def measured_spans(archive: Archive) -> dict[int, range]:
     return {station_id: range(first, last + 1) for station_id, first, last in rows if first is not None}
 
 
-def write_readings(archive: Archive, rows: pd.DataFrame, replacing: pd.Series) -> None:
+def write_readings(archive: Archive, rows: Mapping[str, NDArray], replacing: NDArray[np.bool_]) -> None:
     """Store whole revisions, and keep those that the rows marked `replacing` take the place of."""
-    marks = ", ".join("?" * rows.shape[1])
-    archive.connection.executemany(_SET_ASIDE, rows.loc[replacing, KEY].to_numpy().tolist())
+    archive.connection.executemany(_SET_ASIDE, _tuples(rows[name][replacing] for name in KEY))
     archive.connection.executemany(  # SQLite stores NaN as NULL
-        f"INSERT OR REPLACE INTO readings ({', '.join(rows.columns)}) VALUES ({marks})",
-        zip(*(rows[name].tolist() for name in rows.columns), strict=True),
+        f"INSERT OR REPLACE INTO readings ({', '.join(rows)}) VALUES ({', '.join('?' * len(rows))})",
+        _tuples(rows.values()),
     )
-    add_hours(archive, rows.hour.unique())
-    _note_changes(archive, rows.station_id.to_numpy(), rows.hour.to_numpy())
+    add_hours(archive, np.unique(rows["hour"]))
+    _note_changes(archive, rows["station_id"], rows["hour"])
 
 
-def write_flags(archive: Archive, rows: pd.DataFrame) -> None:
-    """Give readings a `flag` from `available_at` on; they keep the old one for the time before."""
+def write_flags(archive: Archive, keys: Ints, flags: NDArray, available_at: Ints) -> None:
+    """Give readings a flag, or none for "", from `available_at` on. They keep the old one for before."""
+    station_ids, hours = split_keys(keys)
     archive.connection.executemany(
-        f"{_SET_ASIDE} AND available_at < ?", rows[[*KEY, "available_at"]].to_numpy().tolist()
+        f"{_SET_ASIDE} AND available_at < ?", _tuples([station_ids, hours, available_at])
     )
     archive.connection.executemany(
-        "UPDATE readings SET flag = ?, available_at = max(available_at, ?) WHERE station_id = ? AND hour = ?",
-        zip(*(rows[name].tolist() for name in ["flag", "available_at", *KEY]), strict=True),
+        """UPDATE readings SET flag = nullif(?, ''), available_at = max(available_at, ?)
+        WHERE station_id = ? AND hour = ?""",
+        _tuples([flags, available_at, station_ids, hours]),
     )
-    _note_changes(archive, rows.station_id.to_numpy(), rows.hour.to_numpy())
+    _note_changes(archive, station_ids, hours)
 
 
 def _note_changes(archive: Archive, station_ids: Ints, hours: Ints) -> None:
-    days = pd.DataFrame({"station_id": station_ids, "day": hours // 24}).drop_duplicates()
-    archive.connection.executemany(
-        "INSERT OR IGNORE INTO changed_days VALUES (?, ?)", days.to_numpy().tolist()
-    )
+    days = split_keys(np.unique(keys_of(station_ids, hours // 24)))
+    archive.connection.executemany("INSERT OR IGNORE INTO changed_days VALUES (?, ?)", _tuples(days))
+
+
+def _tuples(columns: Iterable[NDArray]) -> Iterator[tuple]:
+    return zip(*(column.tolist() for column in columns), strict=True)
 
 
 def add_ruling(archive: Archive, ruling: Ruling) -> None:

@@ -41,7 +41,7 @@ class StationLoader:
         with self.archive.transaction():
             # What the operator imported is likely to be better checked than a provider's past.
             stored = read_readings(self.archive, [site.id], hours, [quantity])
-            readings = readings.drop(stored.hour[stored.imported], errors="ignore")
+            readings = readings.drop(stored.hour[stored.imported & stored[quantity].notna()], errors="ignore")
             frame = as_frame({Series(site, quantity): readings})
             intake = store_observations(self.archive, frame, self.now, delay_hours=self.network.delay_hours)
             note_fetched(self.archive, quantity, [site], hours)

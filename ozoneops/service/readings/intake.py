@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ozoneops.archive import Archive
 from ozoneops.archive.fits import request_refit
-from ozoneops.archive.readings import FUTURE, KEY, measured_spans, read_readings, write_readings
+from ozoneops.archive.readings import FUTURE, keys_of, measured_spans, readings_at, split_keys, write_readings
 from ozoneops.archive.tidy import seconds_of, sites_of
 from ozoneops.columns import MEASURED, OZONE
+from ozoneops.forecast.panel import Ints
 from ozoneops.progress import Progress, silently
 from ozoneops.service.readings.flagging import review_readings
-from ozoneops.times import HOUR, to_seconds
+from ozoneops.times import HOUR, to_hour, to_seconds
 
 LIVE_HOURS = 72  # a new reading older than this is history, and dated as such
 CLOCK_SLACK_SECONDS = 300
@@ -41,32 +44,43 @@ def store_observations(
     Revisions and a station's newest hours count as available from `now`, and history from the end of
     its hour plus `delay_hours`, the source's usual delay.
     """
-    columns = [name for name in MEASURED if name in frame]
-    values = frame[columns].astype("float64").replace([np.inf, -np.inf], np.nan)
-    measured = values.notna().any(axis=1)
-    if not measured.any():
+    keys, values = _by_key(archive, frame)
+    if not len(keys):
         return Intake()
-    sites, position = sites_of(archive, frame.station[measured])
-    rows = values[measured].assign(
-        station_id=np.array([site.id for site in sites])[position],
-        hour=seconds_of(frame.time[measured]) // HOUR,
-    )
-    rows = rows.groupby(KEY, as_index=False).last()
     # Whole stations at a time, so that memory stays bounded.
-    batch = np.searchsorted(rows.station_id, rows.station_id) // ROWS_AT_ONCE
+    station_ids, _ = split_keys(keys)
+    starts = np.unique(np.searchsorted(station_ids, station_ids[::ROWS_AT_ONCE]))
     with archive.transaction():
         merger = _Merger(archive, to_seconds(now), round(delay_hours * HOUR), imported)
         written = []
-        for _, part in rows.groupby(batch):
-            written.append(merger.write(part))
-            progress("Storing hours", part.index[-1] + 1, len(rows))
-        changes = pd.concat(written)
-        if changes.empty:
+        for start, stop in pairwise([*starts, len(keys)]):
+            part = {name: column[start:stop] for name, column in values.items()}
+            written.append(merger.write(keys[start:stop], part))
+            progress("Storing hours", stop, len(keys))
+        changed, added, first_ozone = map(np.concatenate, zip(*written, strict=True))
+        if not len(changed):
             return Intake()
-        flagged = review_readings(archive, changes, now, progress) + merger.future
-        if imported or (changes.hour < merger.now // HOUR - LIVE_HOURS)[changes.added].any():
+        flagged = review_readings(archive, changed, changed[first_ozone], now, progress) + merger.future
+        _, new_hours = split_keys(changed[added])
+        if imported or (new_hours < to_hour(now) - LIVE_HOURS).any():
             request_refit(archive)
-    return Intake(int(changes.added.sum()), int((~changes.added).sum()), flagged)
+    return Intake(int(added.sum()), int((~added).sum()), flagged)
+
+
+def _by_key(archive: Archive, frame: pd.DataFrame) -> tuple[Ints, dict[str, NDArray]]:
+    """The keys of the hours with any value, in order, and the last value of each quantity for them."""
+    given = {name: frame[name].to_numpy("float64", na_value=np.nan) for name in MEASURED if name in frame}
+    finite = {name: np.isfinite(column) for name, column in given.items()}
+    measured = np.any([np.zeros(len(frame), bool), *finite.values()], axis=0)
+    if not measured.any():
+        return np.zeros(0, np.int64), {}
+    sites, position = sites_of(archive, frame.station[measured])
+    station_ids = np.array([site.id for site in sites])[position]
+    keys, row = np.unique(keys_of(station_ids, seconds_of(frame.time)[measured] // HOUR), return_inverse=True)
+    values = {name: np.full(len(keys), np.nan) for name in given}
+    for name, column in given.items():
+        values[name][row[finite[name][measured]]] = column[finite[name]]
+    return keys, values
 
 
 class _Merger:
@@ -75,36 +89,35 @@ class _Merger:
         self.followed = list(measured_spans(archive))
         self.future = 0
 
-    def write(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Store the rows that are news, and give their `KEY`, whether each was `added`, and `first_ozone`."""
-        hours = range(int(rows.hour.min()), int(rows.hour.max()) + 1)
-        stored = rows[KEY].merge(
-            read_readings(self.archive, rows.station_id.unique(), hours), how="left", on=KEY
-        )
-        stored.index = rows.index
-        old = stored[list(MEASURED)].dropna(axis=1, how="all")
-        given = rows.drop(columns=KEY)
-        ended_at = (rows.hour + 1) * HOUR
-        future = ended_at > self.now + CLOCK_SLACK_SECONDS
+    def write(self, keys: Ints, given: dict[str, NDArray]) -> tuple[Ints, NDArray, NDArray]:
+        """Store the rows that are news. Give their keys, and mark the added ones and the first ozone."""
+        station_ids, hours = split_keys(keys)
+        present, stored = readings_at(self.archive, keys)
+        ended_at = (hours + 1) * HOUR
+        future, was_future = ended_at > self.now + CLOCK_SLACK_SECONDS, stored["flag"] == FUTURE
         old_news = ended_at <= self.now - LIVE_HOURS * HOUR
         live = ~old_news & (not self.imported)
-        added = stored.available_at.isna()
-        differs = given.notna() & (given != stored[given.columns])
-        changed = differs.any(axis=1)
+        old, new = (np.array([values[name] for name in given]) for values in (stored, given))
+        differs = ~np.isnan(new) & (new != old)
+        changed = differs.any(axis=0)
         # History may come one quantity at a time, and each was as available as the first.
-        replaces = (differs & stored[given.columns].notna()).any(axis=1)
-        fills = changed & ~added & ~replaces & old_news & (stored.flag != FUTURE)
+        fills = changed & present & ~(differs & ~np.isnan(old)).any(axis=0) & old_news & ~was_future
         # The same value is news when it comes at last on time, or from the station after an import.
-        changed |= ((stored.flag == FUTURE) & ~future) | (stored.imported.eq(True) & live)
-        history = added & ~(live & rows.station_id.isin(self.followed))
-        news = pd.concat([rows[KEY], given.combine_first(old)], axis=1).assign(
-            available_at=np.select(
-                [fills, history], [stored.available_at, np.minimum(ended_at + self.delay, self.now)], self.now
-            ).astype(np.int64),
-            flag=stored.flag.where(stored.flag != FUTURE).mask(future, FUTURE),
-            imported=self.imported,
-        )[changed]
-        write_readings(self.archive, news, ~(added | fills)[changed])
+        changed |= (was_future & ~future) | (stored["imported"] & live)
+        history = ~present & ~(live & np.isin(station_ids, self.followed))
+        available_at = np.where(history, np.minimum(ended_at + self.delay, self.now), self.now)
+        news = {
+            "station_id": station_ids,
+            "hour": hours,
+            "available_at": np.where(fills, stored["available_at"], available_at),
+            "flag": np.where(future, FUTURE, np.where(was_future, np.array(None), stored["flag"])),
+            "imported": (fills & stored["imported"]) | self.imported,
+            **{name: stored[name] for name in MEASURED if not np.isnan(stored[name]).all()},
+            **dict(zip(given, np.where(differs, new, old), strict=True)),
+        }
+        added = ~present | fills
+        write_readings(
+            self.archive, {name: column[changed] for name, column in news.items()}, ~added[changed]
+        )
         self.future += int((future & changed).sum())
-        first_ozone = added | (fills & stored[OZONE].isna())
-        return news[KEY].assign(added=(added | fills)[changed], first_ozone=first_ozone[changed])
+        return keys[changed], added[changed], (added & np.isnan(stored[OZONE]))[changed]

@@ -1,1 +1,0 @@
-from ozoneops.service.readings.loading import *

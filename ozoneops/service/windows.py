@@ -1,1 +1,0 @@
-from ozoneops.service.forecasting.windows import *

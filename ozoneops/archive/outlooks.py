@@ -16,7 +16,7 @@ def newest_outlooks(archive: Archive, stations: list[str] | None = None) -> list
         newest = archive.value("SELECT time FROM hours WHERE hour = (SELECT max(hour) FROM issues)")
         chosen = "issued_at = ?" + (f" AND station IN ({', '.join('?' * len(stations))})" if stations else "")
         choice = [newest, *(stations or ())]
-        outlooks = {
+        outlooks: dict[str, dict] = {
             row["station"]: row | {"hours": [], "chances": []}
             for row in archive.rows(f"SELECT * FROM forecast_issues WHERE {chosen}", choice)
         }

@@ -11,10 +11,10 @@ MOST_STATIONS_FOR_EXTRAS = 200
 
 
 class Forecasting(Section):
-    window_days: int = Field(730, ge=7, le=3660)
-    horizon_hours: int = Field(24, ge=24, le=96)
+    window_days: int = Field(default=730, ge=7, le=3660)
+    horizon_hours: int = Field(default=24, ge=24, le=96)
     members: Literal["auto", "core", "all"] = "auto"
-    search_days: int = Field(365, ge=1)
+    search_days: int = Field(default=365, ge=1)
     chronos: bool = False
 
     def with_papers(self, stations: int) -> bool:

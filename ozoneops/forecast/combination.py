@@ -59,7 +59,8 @@ class _Draft:
         offers = members | {"persistence": repeated, CORRECTED_CAMS: corrected}
         offered = np.stack([offers.get(name, np.full_like(core, np.nan)) for name in names], axis=-1)
         distance = blend.distances(offered, core, guess.mean(-1))
-        return cls(history, basis, corrected, core, start, guess, distance, np.isfinite(offered).any(1))
+        speaks = np.isfinite(offered).sum(1) > 0
+        return cls(history, basis, corrected, core, start, guess, distance, speaks)
 
 
 def combine(

@@ -1,29 +1,21 @@
 """The forecast as the jobs use it: `fit` and `warm_up` now and then, `predict` and `combine` every hour."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
 from ozoneops.columns import OZONE
-from ozoneops.forecast import blend, model
+from ozoneops.forecast import blend
 from ozoneops.forecast.arrays import highest, mean
 from ozoneops.forecast.combination import combine
 from ozoneops.forecast.hindcast import warm_up
 from ozoneops.forecast.history import LOOKBACK_HOURS, SHORT_LOOKBACK_HOURS
 from ozoneops.forecast.members import State
-from ozoneops.forecast.model import predict
+from ozoneops.forecast.model import fit, predict
 from ozoneops.forecast.panel import Issues, Panel
-from ozoneops.rules import Rule
 from ozoneops.times import HOUR
 
 __all__ = ["LOOKBACK_HOURS", "SHORT_LOOKBACK_HOURS", "combine", "fit", "is_sane", "predict", "warm_up"]
 
 _HIGHEST_FORECAST_UGM3 = 1000
-
-
-def fit(groups: Sequence[Callable[[], Panel]], horizon: int, rules: Sequence[Rule] = ()) -> State:
-    """A model from each group's whole training window; empty if there is too little to learn from."""
-    return model.fit(groups, horizon)
 
 
 def is_sane(state: State, panel: Panel, horizon: int) -> str | None:

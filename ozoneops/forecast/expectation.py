@@ -127,7 +127,8 @@ class Evidence:
 
 def fit_shared(evidence: list[Evidence]) -> Floats:
     """[1 + fold, term]."""
-    total = sum(each.moments.sum(1) for each in evidence) / sum(each.moments.shape[1] for each in evidence)
+    stations = sum(each.moments.shape[1] for each in evidence)
+    total = np.sum([each.moments.sum(1) for each in evidence], axis=0) / stations
     return _solve(total, _HEAT_BELIEF * (np.arange(total.shape[-1] - 1) == 0), _PENALTY_DAYS)
 
 

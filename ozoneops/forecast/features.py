@@ -74,7 +74,10 @@ def _add_calendar(features: Features, hourly: dict[str, Floats], year: Floats | 
     features.ahead["rest_yesterday"] = features.each_day(hourly["rest_day"][..., :past])
     features.now["sun_last"] = hourly["sun"][..., past - 1]
     if year is not None:
-        features.now |= {"year_sin": 0.5 * np.sin(year), "year_cos": 0.5 * np.cos(year)}
+        features.now |= {
+            "year_sin": np.sin(year) * np.float32(0.5),
+            "year_cos": np.cos(year) * np.float32(0.5),
+        }
 
 
 def _add_ozone(features: Features, history: History, sites: Sites) -> None:

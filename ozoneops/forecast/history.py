@@ -58,8 +58,8 @@ class History:
         departure = by_day(sound) - usual_day[..., None, :]
         level = mean(departure.reshape(sound.shape), doubt=2)[..., None]
         shape = mean(departure - level[..., None], -2, doubt=0.5)
-        shape = (2 * shape + np.roll(shape, 1, -1) + np.roll(shape, -1, -1)) / 4
-        cycle = np.maximum(usual_day + level + shape, 0)
+        smooth = (2 * shape + np.roll(shape, 1, -1) + np.roll(shape, -1, -1)) / 4
+        cycle = np.maximum(usual_day + level + smooth, 0)
 
         recent, expected = sound[..., -48:], np.tile(cycle, 2)
         newest = newest_position(recent)

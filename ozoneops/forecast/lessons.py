@@ -83,7 +83,7 @@ class Lessons:
                 unseen = {name: each[placed.row, folds] for name, each in expecting.items()}
                 built = features.build(inputs, placed, panel, issues, readings, unseen)
                 truth = _following(ozone, hours[rows], horizon).reshape(-1, horizon)
-                useful = np.isfinite(truth).any(1)
+                useful = np.flatnonzero(np.isfinite(truth).any(1))
                 parts.append(Samples.of(built, placed.row)[useful])
                 observed.append(truth[useful])
                 weights.append(_relevance(panel.now - issues.known_at).repeat(len(placed.row))[useful])

@@ -71,7 +71,7 @@ class Vintages:
 
     def entries(self, cell: Ints, at: ArrayLike) -> Ints:
         """The entry in force at second `at` for each cell; cell -1 is one outside the panel."""
-        late = self.since[cell] > at
+        late = self.since[cell] > np.asarray(at)
         if not late.any():
             return np.broadcast_to(cell, late.shape)
         found = np.broadcast_to(cell, late.shape).flatten()

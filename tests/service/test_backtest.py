@@ -18,7 +18,7 @@ from ozoneops.times import from_hour, to_hour
 from tests.support import cli, make_config, utc
 
 START = to_hour(utc("2025-07-10"))
-HOURS = range(START - 24 * 40, START + 24 * 5)
+HOURS = range(START - 24 * 46, START + 24 * 5)
 SPAN = "--from", "2025-07-10", "--to", "2025-07-13"
 
 
@@ -69,16 +69,8 @@ def baseline(tables, tmp_path_factory):
 def test_every_member_and_cams_model_is_archived(baseline):
     forecasts = baseline.query("lead_hours > 0")
     models = set(forecasts.index.get_level_values("model"))
-    assert {
-        "ozoneops",
-        "persistence",
-        "ridge",
-        "trees",
-        "net",
-        "cams-ensemble",
-        "cams-silam",
-        *PAPERS,
-    } <= models
+    assert {"ozoneops", "persistence", "ridge", "trees", "net", *PAPERS} <= models
+    assert {"cams-ensemble", "cams-silam"} <= models
     ours = forecasts.xs("ozoneops", level="model")
     assert len(ours) == 15 * 2 * 24
     assert ((ours.p05 >= 0) & (ours.p05 <= ours.o3_ugm3) & (ours.o3_ugm3 <= ours.p95)).all()

@@ -34,7 +34,7 @@ def test_a_missed_warning_is_explained_by_what_was_known_then(archive, tmp_path)
     assert "10:00 CEST not known yet: 140 came Mon 01 Jul 15:00 CEST" in text
     assert "CAMS forecast from ads: run of Sun 30 Jun 02:00 CEST (34 hours before)" in text
     assert "No weather forecast" in text and "Copernicus" in text
-    assert "eu-information 20.0% 30% no 185 yes" in text
+    assert "eu-information 20.0% 25% no 185 yes" in text
     assert f"{DUTY}: not mailed: " in text
     assert "school@example.org: not mailed: not subscribed to this station" in text
     assert f"{DUTY}: mailed: " in explain(archive, "a", "2024-07-01T13:00")

@@ -79,7 +79,7 @@ def fit(lessons: Lessons) -> State:
         prior = coefficients[case & ~_CAMS] + cams_beliefs if case & _CAMS else beliefs * (case & _WEATHER)
         usable = np.flatnonzero(needs & ~case == 0)
         keep = np.append(usable, -1)
-        total = sum(moments[richer] for richer in _CASES if richer & (case | _LATE) == case)
+        total = moments[[richer for richer in _CASES if richer & (case | _LATE) == case]].sum(0)
         coefficients[case][:, usable] = _solve(
             total[:, keep[:, None], keep], prior[:, usable], penalties[usable]
         )

@@ -96,7 +96,7 @@ def _regress(
 ) -> tuple[Doubles, Doubles]:
     """Weights and innovations. With the moving average divided out, ARMA is a linear regression."""
     table = _divide(np.column_stack([design, target]), polynomial)[counted]
-    weights = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
+    weights = np.linalg.lstsq(table[:, :-1], table[:, -1])[0].astype(np.float64)
     return weights, table[:, -1] - table[:, :-1] @ weights
 
 

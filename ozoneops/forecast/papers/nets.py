@@ -50,10 +50,10 @@ class Nets:
         has_unit = np.arange(units) < size[:, None]
         inner = has_unit[:, :, None] & _with_bias(inputs)[:, None]
         present = np.hstack([inner.reshape(len(shapes), -1), _with_bias(has_unit)])
-        weights = present * np.random.default_rng(seed).normal(0, 0.3, present.shape[1]).astype(np.float32)
+        weights = present * np.random.default_rng(seed).normal(0, 0.3, [present.shape[1]]).astype(np.float32)
         spread = x.std(0)
         scales = x.mean(0), np.where(spread > 1e-3, spread, 1), x.min(0), x.max(0), HEADROOM * max(y.max(), 1)
-        repeated = (np.repeat(np.float32([scale]), len(shapes), 0) for scale in (*scales, np.inf))
+        repeated = (np.repeat(np.array([scale], np.float32), len(shapes), 0) for scale in (*scales, np.inf))
         return cls(hidden, output, weights, *repeated)
 
     @classmethod

@@ -25,7 +25,7 @@ class Rows(NamedTuple):
 
 def predictors(view: View, count: int, weather: Callable[[str, int], Floats]) -> Floats:
     """The first `count` of `PREDICTORS`, on a new last axis."""
-    columns = [view.local_hour % 24, *(weather(name, 0) for name in WEATHER)]
+    columns: list[np.ndarray] = [view.local_hour % 24, *(weather(name, 0) for name in WEATHER)]
     if count > len(columns):
         columns += [*(weather(name, 3) for name in WEATHER), view.yesterday(OZONE)]
     return np.stack(columns, -1).astype(np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
+from ozoneops.forecast.arrays import find
 from ozoneops.forecast.members import State
 from ozoneops.forecast.panel import Floats, Ints, Issues, Panel
 from ozoneops.forecast.papers.view import View
@@ -32,15 +33,15 @@ def fit_each(
     fits = {name: result for name, result in results.items() if isinstance(result, dict)}
     reasons = {name: result for name, result in results.items() if isinstance(result, str)}
     state = {key: np.stack([own[key] for own in fits.values()]) for key in next(iter(fits.values()), {})}
-    texts = (fits, reasons, reasons.values())
-    return state | {key: np.array(list(text), str) for key, text in zip(_NAMES, texts, strict=True)}
+    texts = list(fits), list(reasons), list(reasons.values())
+    return state | {key: np.array(text, np.str_) for key, text in zip(_NAMES, texts, strict=True)}
 
 
 def predict_all(
     predict: Callable[[State, View], NDArray], state: State, panel: Panel, issues: Issues, horizon: int
 ) -> Floats:
     """Call `predict` once, with the fits and the view of the stations that both state and panel have."""
-    positions = panel.positions(state["stations"].tolist())
+    positions = find(state["stations"], panel.stations)
     shared = positions >= 0
     ozone = np.full((len(issues), len(panel.stations), horizon), np.nan, np.float32)
     if shared.any() and len(issues):

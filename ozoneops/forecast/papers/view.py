@@ -50,7 +50,7 @@ class View:
         return or_else(self.forecast(name, back), self.read(name, back))
 
     def has_forecast(self, name: str) -> NDArray[np.bool_]:
-        return np.isfinite(self.forecast(name)).any(-1)
+        return np.asarray(np.isfinite(self.forecast(name)).any(-1))
 
     def yesterday(self, name: str) -> Floats:
         """The value 24 hours back or, where that is not known, the newest for that hour of the day."""

@@ -32,7 +32,8 @@ def decide(recent: Sequence[Episode], known: Situation) -> Decision:
 
     def take(position: int, step: _Step) -> str:
         if step.episode:
-            episodes[position : position + 1] = [step.episode]
+            ended = step.episode.closed_at is not None
+            episodes[position : position + 1] = [_settled(step.episode, known) if ended else step.episode]
         if step.notice:
             notices.append((position, step.notice))
         return step.reason
@@ -65,6 +66,16 @@ def _untold(episodes: Sequence[Episode], known: Situation) -> list[Spell]:
         for spell in known.spells
         if spell.last_hour >= max(known.news_from_hour, told.get(spell.rule.name, 0) + 1)
     ]
+
+
+def _settled(episode: Episode, known: Situation) -> Episode:
+    """No later mail of an ended episode catches up, so the readings still on their way will be news."""
+    seen = min((known.seen_through[station] for station in known.stations - known.blind), default=0)
+    told = []
+    for rule, hour in episode.told:
+        ends = (spell.last_hour for spell in known.spells if spell.rule.name == rule)
+        told.append((rule, max([min(hour, seen), *(end for end in ends if end <= hour)])))
+    return replace(episode, told=tuple(told))
 
 
 def _within(episode: Episode, known: Situation) -> list[Spell]:

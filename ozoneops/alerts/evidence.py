@@ -104,6 +104,19 @@ class Evidence:
         """Each station's newest hour with a mean, or 0."""
         return np.where(np.isfinite(self.means(rule)), np.asarray(self.hours), 0).max(axis=1)
 
+    def is_above(self, rule: Rule) -> NDArray[np.bool_]:
+        """Whether each station's newest mean exceeds the rule, even if it was imported."""
+        newest = (self.newest_hours(rule) - self.hours.start).clip(0)
+        return windows.exceeds(self.means(rule)[np.arange(len(self.sites)), newest], rule)
+
+    def exceeded_after(self, rule: Rule, second: int) -> set[int]:
+        """The stations that exceeded the rule in an hour that ended after that second."""
+        return {
+            station
+            for station, spells in self.spells.items()
+            if any(spell.rule == rule and spell.last_hour >= second // HOUR for spell in spells)
+        }
+
     @cached_property
     def spells(self) -> dict[int, list[Spell]]:
         """By station; most of the time there are none."""

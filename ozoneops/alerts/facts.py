@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,14 @@ from ozoneops import windows
 from ozoneops.air_index import Band, band, whole
 from ozoneops.alerts.episodes import MOST_CITED, RECENT_HOURS
 from ozoneops.alerts.mime import one_line
-from ozoneops.alerts.model import Episode, Notice, Reading, Situation, Spell
+from ozoneops.alerts.model import Episode, Notice, Order, Reading, Situation, Spell
 from ozoneops.alerts.situation import Knowledge
 from ozoneops.archive.runs import read_run_values
 from ozoneops.archive.stations import read_sites
 from ozoneops.columns import AHEAD, CAMS, CAMS_ENSEMBLE, P05, P95
+from ozoneops.report.wording import STALE_READING_HOURS, local_time
 from ozoneops.rules import RULES, Rule, us_aqi
-from ozoneops.times import HOUR, from_seconds, zone
+from ozoneops.times import HOUR
 
 MOST_FORECASTS = 6
 NEAR_PEAK = 0.9  # the hours of a peak that stays under the limit
@@ -84,6 +86,7 @@ class Facts(NamedTuple):
     peak: Measured | None = None
     not_reached: Rule | None = None  # what was warned of and not measured
     gaps: bool = False  # readings from the expected hours are missing
+    read_until: datetime | None = None  # of an all-clear whose readings are not recent
     missing: tuple[str, ...] = ()
     calm_elsewhere: bool = False  # only the `missing` stations keep the episode open
     unwatched: tuple[str, ...] = ()
@@ -107,7 +110,7 @@ class Describer:
         self.expected, self.weather = cache(self._expected), cache(self._weather)
 
     def local(self, station_id: int, seconds: int) -> datetime:
-        return from_seconds(seconds).astimezone(zone(self.sites[station_id].timezone))
+        return local_time(seconds, self.sites[station_id].timezone)
 
     def names(self, stations: Iterable[int]) -> tuple[str, ...]:
         return tuple(sorted(map(self.name, stations)))
@@ -138,16 +141,27 @@ class Describer:
             peak=self._measured(episode.peak) if episode and episode.peak else None,
             not_reached=self._not_reached(episode, known),
             gaps=bool(episode and notice.kind == "all-clear" and self._has_gaps(episode, watched)),
+            read_until=self._read_until(known, watched) if notice.kind == "all-clear" else None,
             missing=self.names(watched & known.blind),
             calm_elsewhere=bool(episode and episode.resting_since and watched - known.blind),
             unwatched=self.names(episode.stations - known.stations) if episode else (),
             withdrawn=tuple(map(self._measured, notice.withdrawn)),
             orders=tuple(
                 (order.action, one_line(order.reason), self.local(about[0], order.ends_at))
-                for order in notice.orders
+                for order in self._orders(notice, known)
             ),
             closed=bool(episode and episode.closed_at),
         )
+
+    def _orders(self, notice: Notice, known: Situation) -> list[Order]:
+        """The new ones; a daily mail also repeats those behind its warning, which no forecast explains."""
+        level = known.threat.limit_ugm3 if known.threat and notice.kind in ("update", "outlook") else inf
+        return [
+            order
+            for order in known.orders
+            if order in notice.orders
+            or (order.action == "issue" and self.knowledge.rules[order.rule].limit_ugm3 >= level)
+        ]
 
     def _about(
         self, notice: Notice, known: Situation, forecasts: tuple[Expected, ...], watched: frozenset[int]
@@ -176,6 +190,10 @@ class Describer:
         at = episode.due_hour - self.evidence.hours.start
         around = self.evidence.ozone[self.knowledge.positions(watched), max(at - 2, 0) : max(at + 1, 0)]
         return not around.size or bool(np.isnan(around).all(axis=1).any())
+
+    def _read_until(self, known: Situation, watched: frozenset[int]) -> datetime | None:
+        end, station_id = min((known.seen_through[each] + 1, each) for each in watched)
+        return self.local(station_id, end * HOUR) if self.knowledge.hour - end > STALE_READING_HOURS else None
 
     def _measured(self, reading: Reading) -> Measured:
         rule = self.knowledge.rules.get(reading.rule, RULES["eu-information"])

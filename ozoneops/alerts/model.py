@@ -59,7 +59,7 @@ class Situation:
     stations: frozenset[int]
     likely: Mapping[Rule, frozenset[int]]  # only the rules that are likely somewhere, lowest first
     peak_hour: int  # when the last likely peak is expected
-    unsettled: bool  # some probability is not yet well below its level
+    unsettled: bool  # some probability is not yet well below its level, or some reading its limit
     doubted: bool  # an analyser has just gone wild
     spells: tuple[Spell, ...]
     seen_through: Mapping[int, int]  # each station's newest hour that every rule could judge

@@ -9,15 +9,16 @@ from ozoneops.alerts.mime import one_line
 from ozoneops.alerts.wording import Writer
 from ozoneops.archive.outbox import Message
 from ozoneops.config.sources import Station
+from ozoneops.report.wording import local_time
 from ozoneops.rules import Rule
-from ozoneops.times import HOUR, from_hour, from_seconds, zone
+from ozoneops.times import HOUR
 
 PEAK_UGM3, NIGHT_UGM3, PEAK_LOCAL_HOUR = 195, 45, 15
 
 
 def sample_warning(writer: Writer, station: Station, rule: Rule, now: int) -> Message:
-    timezone, hour, name = zone(station.timezone), now // HOUR, one_line(station.name)
-    local = from_seconds(now).astimezone(timezone)
+    timezone, hour, name = station.timezone, now // HOUR, one_line(station.name)
+    local = local_time(now, timezone)
     from_peak = local.hour - PEAK_LOCAL_HOUR + np.arange(-plot.PAST_HOURS, plot.AHEAD_HOURS)
     ozone = NIGHT_UGM3 + (PEAK_UGM3 - NIGHT_UGM3) * np.cos(np.pi * from_peak / 24) ** 4
     before, issued = 0.85 * ozone[: plot.PAST_HOURS], ozone[plot.PAST_HOURS :]
@@ -30,7 +31,7 @@ def sample_warning(writer: Writer, station: Station, rule: Rule, now: int) -> Me
         peak=PEAK_UGM3,
         low=PEAK_UGM3 - 25,
         high=PEAK_UGM3 + 25,
-        spans=(Span(*(from_hour(each).astimezone(timezone) for each in (top - 1, top + 2))),),
+        spans=(Span(*(local_time(each * HOUR, timezone) for each in (top - 1, top + 2))),),
         highest_8h=None,
         cams=PEAK_UGM3 - 20,
         cams_range=None,
@@ -40,4 +41,4 @@ def sample_warning(writer: Writer, station: Station, rule: Rule, now: int) -> Me
     )
     facts = Facts("warning", local, rule, (name,), (0,), likely=True, rising=True, forecasts=(expected,))
     curves = plot.Curves(before, issued, issued - 25, issued + 25, issued - 20)
-    return writer.message(facts, plot.draw(curves, rule, hour, station.timezone))
+    return writer.message(facts, plot.draw(curves, rule, hour, timezone))

@@ -78,6 +78,7 @@ class Knowledge:
                 if name in self.chances:
                     self.chances[name][evidence.position[station_id]] = chance
         self._newest = {rule: evidence.newest_hours(rule) for rule in evidence.rules}
+        self._above = {rule: evidence.is_above(rule) for rule in evidence.rules}
         self._standing = {rule: self._standing_chances(rule) for rule in evidence.rules}
 
     @property
@@ -107,8 +108,13 @@ class Knowledge:
             if not (issued[self.evidence.neighbours_of(station_id)] >= RELEASE * rule.warn_at).any():
                 chances[self.evidence.position[station_id]] = 0
         for order in self.orders:
-            if order.ends_at > self.now and rule.limit_ugm3 <= self.rules[order.rule].limit_ugm3:
-                chances[np.isin(self.ids, list(order.stations))] = inf if order.action == "issue" else 0
+            if order.ends_at <= self.now or rule.limit_ugm3 > self.rules[order.rule].limit_ugm3:
+                continue
+            if order.action == "issue":
+                chances[np.isin(self.ids, list(order.stations))] = inf
+            else:  # where a measurement has proved the cancellation wrong, the forecast counts again
+                standing = order.stations - self.evidence.exceeded_after(rule, order.made_at)
+                chances[np.isin(self.ids, list(standing))] = 0
         return chances
 
     def believed(self, rule: Rule) -> NDArray[np.bool_]:
@@ -128,6 +134,7 @@ class Knowledge:
             forecast_missing |= np.isnan(chances)
         newest = np.min([self._newest[rule][at] for rule in audience.rules], axis=0)
         blind = forecast_missing | (newest < self.evidence.oldest_current_hours[at])
+        unsettled |= any((self._above[rule][at] & ~blind).any() for rule in audience.rules)
         spells = self.evidence.spells
         lowest = audience.rules[0].limit_ugm3
         return Situation(

@@ -88,7 +88,7 @@ class Writer:
             values = self._common | facts._asdict() | {"words": words, "plot": plot and f"cid:{PLOT_ID}"}
             text, html = (templates.get_template(name).render(values) for name in ("mail.txt", "mail.html"))
             message = self._message(facts.kind, to_seconds(facts.now), words, text)
-            if facts.likely and facts.forecasts and (end := facts.forecasts[0].spans[0].end):
+            if facts.likely and facts.forecasts and (end := facts.forecasts[0].spans[-1].end):
                 message = message._replace(expires_at=min(message.expires_at, to_seconds(end)))
             return message._replace(html=html, plot=plot)
 

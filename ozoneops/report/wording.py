@@ -1,16 +1,25 @@
 """How times, chances and a forecast's shortcomings are put to people."""
 
+from datetime import datetime, timedelta
 from functools import lru_cache
 
-from ozoneops.times import from_seconds, zone
+from ozoneops.times import fixed_zone_name, from_seconds, zone
 
 STALE_READING_HOURS = 3
 STAND_INS = {"cams": "CAMS", "persistence": "persistence", "climatology": "a typical day, not a forecast"}
 
 
+def local_time(seconds: int, timezone: str) -> datetime:
+    """A zone without an abbreviation is named like UTC-5, since a bare "-05" reads as part of a span."""
+    time = from_seconds(seconds).astimezone(zone(timezone))
+    if time.strftime("%Z")[0] not in "+-":
+        return time
+    return time.astimezone(zone(fixed_zone_name((time.utcoffset() or timedelta()) / timedelta(hours=1))))
+
+
 @lru_cache(maxsize=20_000)
 def local(seconds: int, timezone: str, form: str = "%a %H:%M %Z") -> str:
-    return from_seconds(seconds).astimezone(zone(timezone)).strftime(form)
+    return local_time(seconds, timezone).strftime(form)
 
 
 def chance(probability: float) -> str:

@@ -86,7 +86,7 @@ def test_after_hours_of_outage_old_mail_is_marked_and_the_newest_comes_last(worl
     for ozone in (150, 170, 190):
         with pytest.raises(OzoneopsError, match="wait in the outbox"):
             world.pass_hours(1, ozone, 0.9)
-    assert outbox_state(world.archive, to_seconds(world.now)).queued == 4
+    assert outbox_state(world.archive, to_seconds(world.now)).queued == 5  # one is for the operator
     server.start()
     world.pass_hours(1, 195, 0.9)
     warning, measured = (mail for mail in server.mails if mail["To"] == DUTY)
@@ -105,6 +105,25 @@ def test_a_warning_past_its_hours_is_marked_though_nothing_followed_it(world, se
     world.forecast(0.2)
     world.alert()
     assert states(world) == ["sent-late"] * 2
+
+
+def test_a_warning_of_two_afternoons_is_current_after_the_first(archive, tmp_path, server):
+    world = World(archive, tmp_path, mail=server.keys)
+    server.on_step = lambda step, *_: step == "rcpt" and "451 Later"
+    world.pass_hours(1, chance=0.9, peak_hour=8)
+    server.on_step = lambda *_: None
+    world.wait(2)
+    world.alert()
+    assert states(world) == ["sent"] and " and Tue 2 Jul" in server.mails[0]["Subject"]
+
+
+def test_mail_that_is_put_off_for_an_hour_is_reported_to_the_operator(world, server):
+    server.on_step = lambda step, recipient, _: (step, recipient) == ("rcpt", DUTY) and "452 Mailbox full"
+    world.alert()
+    assert recipients(server) == [SCHOOL]
+    world.pass_hours(2, chance=0.9)
+    assert recipients(server) == [SCHOOL, OPERATOR]
+    assert "Mail has been waiting since 2024-07-01 08:00 UTC: 452 Mailbox full" in text(server.mails[1])
 
 
 @pytest.mark.parametrize("refused_at", ["rcpt", "data"])

@@ -162,7 +162,7 @@ def test_an_8_hour_rule_waits_for_the_whole_window(make_world):
     world = make_world(subscribers=[{"rules": ["eu-target"]}])
     assert world.pass_hours(1, 140) + world.pass_hours(1, 130) == []
     (mail,) = world.pass_hours(1, 130)
-    assert mail["Subject"].startswith("Ozone is high: 123 µg/m³ over 8 hours measured at A and B")
+    assert mail["Subject"].startswith("Ozone is high: up to 123 µg/m³ over 8 hours measured at A and B")
 
 
 def test_the_us_rule_speaks_in_ppb(make_world):
@@ -222,3 +222,48 @@ def test_an_episode_opened_by_a_clock_running_ahead_goes_on_as_any_other(world):
     world.pass_hours(1, None, 0.9)
     world.wait(-25)
     assert kinds(world.pass_hours(4, 190, 0.9) + world.pass_hours(5)) == ["measured", "all-clear"]
+
+
+def test_a_second_peak_that_was_still_on_its_way_at_the_all_clear_is_mailed(make_world):
+    world, mails = make_world(["a"], fresh=True), []
+    for ozone in [150, 190, 170, 170, 170, 170, 195, 170, 150]:
+        world.wait(1)
+        world.measure("a", [ozone], hours_ago=3)
+        world.forecast()
+        mails += world.alert()
+    assert kinds(mails) == ["measured", "all-clear", "measured"]
+    assert "195 µg/m³" in mails[2]["Subject"]
+
+
+def test_an_all_clear_on_late_readings_says_how_late_they_are(make_world):
+    world, mails = make_world(["a"], fresh=True), []
+    for ozone in [190, 170, 160, 150, 140]:
+        world.wait(1)
+        world.measure("a", [ozone], hours_ago=5)
+        world.forecast()
+        mails += world.alert()
+    assert "from Mon 1 Jul 10:00 CEST on this rests on the forecast" in text(mails[-1])
+
+
+def test_a_slow_stations_exceedance_is_not_lost_in_a_fast_ones_all_clear(make_world):
+    world, mails = make_world(fresh=True), []
+    for fast, slow in zip([190, *[150] * 7], [*[150] * 6, 200, 150], strict=True):
+        world.wait(1)
+        world.measure("a", [fast])
+        world.measure("b", [slow], hours_ago=4)
+        world.forecast()
+        mails += world.alert()
+    assert kinds(mails) == ["measured", "all-clear", "measured"]
+    assert "200 µg/m³ measured at B" in mails[2]["Subject"]
+
+
+def test_imported_readings_above_the_limit_allow_no_all_clear(world):
+    mails = world.pass_hours(1, [170, 165], 0.5, peak_hour=9)
+    for ozone in (185, 190, 195, 200, 205):
+        world.wait(1)
+        world.take_in("a", [ozone], imported=True)
+        world.measure("b", [170])
+        world.forecast()
+        mails += world.alert()
+    assert kinds(mails) == ["warning"]
+    assert kinds(world.pass_hours(4, 150)) == ["all-clear"]

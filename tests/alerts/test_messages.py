@@ -176,3 +176,13 @@ def test_cap_alerts_follow_the_episode_even_without_subscribers(make_world, tmp_
 def test_cap_can_be_switched_off(make_world, tmp_path):
     assert make_world(cap={"enabled": False}).pass_hours(1, chance=0.9)
     assert not (tmp_path / "var/report").exists()
+
+
+def test_a_subject_does_not_give_one_stations_reading_for_several(world):
+    (mail,) = world.pass_hours(1, [197, 184])
+    assert mail["Subject"].startswith("Ozone is high: up to 197 µg/m³ measured at A and B,")
+
+
+def test_a_zone_without_a_name_is_given_as_an_offset_from_utc(make_world):
+    (mail,) = make_world([station("a", timezone="America/Lima")]).pass_hours(1, 190)
+    assert mail["Subject"].endswith("Mon 1 Jul 03:00–04:00 UTC-5")

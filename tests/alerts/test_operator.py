@@ -50,6 +50,20 @@ def test_a_cancelled_warning_stays_off_but_a_measurement_still_alerts(world):
     assert [kind(mail) for mail in world.pass_hours(1, 190, 0.9)] == ["measured"]
 
 
+def test_a_measured_exceedance_voids_a_cancellation_so_that_no_false_all_clear_follows(world):
+    world.pass_hours(1, 150, 0.9)
+    cancel_warning(world.archive, world.config, [], hours_from(world.now, 48), "me", "Storms are coming.")
+    mails = world.alert() + world.pass_hours(1, [190, 150], 0.9) + world.pass_hours(12, 150, 0.9)
+    assert [kind(mail) for mail in mails] == ["cancelled", "measured"]
+
+
+def test_the_daily_update_says_that_a_warning_is_the_operators(world):
+    issue_warning(world.archive, world.config, ["a"], "eu-alert", hours_from(world.now, 48), "me", "Smoke.")
+    _, update = world.pass_hours(22)
+    assert update["Subject"] == "Ozone update: A may pass 240 µg/m³ until Wed 3 Jul 10:00 CEST"
+    assert "Smoke." in text(update)
+
+
 def test_cancelling_one_station_of_two_is_an_update(world):
     world.pass_hours(1, 150, 0.9)
     cancel_warning(world.archive, world.config, ["a"], hours_from(world.now, 24), "me", "A is in fog.")

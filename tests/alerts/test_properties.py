@@ -69,7 +69,7 @@ class Listener:
 
     def check_measured(self, limit):
         figures = [
-            float(mail["Subject"].split(": ")[1].split()[0])
+            float(mail["Subject"].split(": ")[1].removeprefix("up to ").split()[0])
             for _, mail in self.mails
             if kind(mail) == "measured"
         ]

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ozoneops.archive import Archive
+from ozoneops.archive.alert_log import outbox_state
 from ozoneops.archive.health import Attempts, last_issue_at, newest_sound_hours, read_attempts
 from ozoneops.archive.skill import skill_behind_persistence
 from ozoneops.archive.stations import Site, active_sites
@@ -20,6 +21,7 @@ from ozoneops.times import HOUR, to_seconds
 
 SOURCE_PATIENCE_SECONDS = 3 * HOUR
 FORECAST_PATIENCE_SECONDS = HOUR // 2
+MAIL_PATIENCE_SECONDS = HOUR  # outlasts greylisting
 SILENT_AFTER_HOURS = 6
 SILENT_AFTER_HOURS_BY_SOURCE = {"eea": 36}  # it passes some countries' hours on a day late
 MOST_NAMED = 5
@@ -41,6 +43,8 @@ def problems(archive: Archive, config: Config, now: datetime) -> list[Problem]:
             *_missing_data(archive, config, sources, at),
             *_poor_skill(archive),
         ]
+        if not any(problem.key == "job:alerts" for problem in found):  # which says it better
+            found += _waiting_mail(archive, at)
         if fault := clock_fault(archive, at):
             found.append(Problem("clock", f"Jobs are held up: {fault}."))
         reload = read_attempts(archive, "daemon").get("configuration", Attempts())
@@ -76,6 +80,13 @@ def _failing_jobs(archive: Archive, a_source_fails: bool) -> Iterator[Problem]:
             lasting = tried.failures >= (1 if job == "backup" or not tried.succeeded_at else 2)
         if lasting:
             yield Problem(f"job:{job}", f"The {job} job fails: {tried.message}", tried.failing_since)
+
+
+def _waiting_mail(archive: Archive, at: int) -> Iterator[Problem]:
+    outbox = outbox_state(archive, at)
+    if (since := outbox.oldest_queued_at) and at - since > MAIL_PATIENCE_SECONDS:
+        why = f": {outbox.last_reply}" if outbox.last_reply else "."
+        yield Problem("outbox", f"Mail has been waiting since {in_utc(since)}{why}", since)
 
 
 def _has_lasted(tried: Attempts) -> bool:

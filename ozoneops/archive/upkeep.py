@@ -67,6 +67,16 @@ def columns_by_table(archive: Archive) -> dict[str, list[str]]:
     return columns
 
 
+def rulings_since(restored: Archive, replaced: Path) -> list[tuple]:
+    """The fields of each `Ruling` that only the replaced archive has, oldest first; none if it is damaged."""
+    newest = restored.value("SELECT coalesce(max(id), 0) FROM rulings")
+    with suppress(sqlite3.DatabaseError), closing(_reading(replaced)) as connection:
+        return [
+            row[1:] for row in connection.execute("SELECT * FROM rulings WHERE id > ? ORDER BY id", [newest])
+        ]
+    return []
+
+
 def carry_over_alerts(restored: Archive, replaced: Path) -> bool:
     """Mail that has left cannot be restored away, so take its record from the archive that is replaced.
 

@@ -26,10 +26,11 @@ def restore(backup: Path) -> None:
     if restored.replaced:
         click.echo(f"The archive that was in place is now {restored.replaced}.")
     if restored.alerts_carried_over:
-        click.echo("Its record of alerts was carried over, so nobody is mailed twice.")
+        click.echo("Its alerts and flags were carried over, so nobody is mailed twice.")
     else:
         click.echo(
-            "There is no record of mail sent since the backup, so a standing warning may be sent again."
+            "There is no record of what followed the backup: a standing warning may be sent again, "
+            "and later flags must be set again."
         )
 
 

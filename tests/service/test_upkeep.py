@@ -9,11 +9,14 @@ from pathlib import Path
 import pytest
 
 from ozoneops.archive import Archive
+from ozoneops.archive.readings import Ruling
 from ozoneops.config import load_config
 from ozoneops.service import clock
 from ozoneops.service.daemon.health import problems
 from ozoneops.service.jobs import JOBS
+from ozoneops.service.readings.flagging import apply_ruling
 from ozoneops.service.upkeep.backup import back_up
+from ozoneops.times import to_hour, to_seconds
 from tests.service.installation import START, Installation, succeeds
 from tests.service.live import Daemon, is_sound, query, write_config
 from tests.support import cli, station
@@ -81,6 +84,22 @@ def test_restoring_in_the_middle_of_an_episode(site, backed_up_in_the_episode, a
     ) == [(1,)]
     assert site.query("PRAGMA journal_mode") == [("wal",)] and is_sound(site.folder)
     assert site.query("SELECT max(valid_from) FROM observations") == [("2026-07-10 11:00:00",)]
+
+
+@pytest.mark.parametrize("reading_is_in_the_backup", [False, True])
+def test_a_reading_withdrawn_since_the_backup_stays_withdrawn(site, reading_is_in_the_backup):
+    site.begin_episode()
+    site.run(0, ["observations"] * reading_is_in_the_backup + ["backup", "observations", "alerts"])
+    hour = to_hour(START) - 1
+    with Archive(site.folder / "var/archive.db") as archive:
+        for station_id in (1, 2):
+            apply_ruling(archive, Ruling(station_id, hour, hour, True, "a leak", to_seconds(START) + 60))
+    site.run(0.2, ["alerts"])
+    with site.at(0.3):
+        assert cli("--config", site.config_path, "restore", backups(site)[0]).exit_code == 0
+    assert site.run(0.4, ["observations", "alerts"])
+    assert sorted(mail["X-Ozoneops-Kind"] for mail in site.mails()) == ["correction", "measured"]
+    assert site.query("SELECT flag FROM observations WHERE o3_ugm3 > 190") == [("operator",)] * 2
 
 
 @pytest.mark.parametrize("content", [b"", b"station,time\n" * 100])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ozoneops.archive import Archive
-from ozoneops.archive.upkeep import carry_over_alerts, damage_in, kept_readable, write_copy
+from ozoneops.archive.upkeep import carry_over_alerts, damage_in, kept_readable, rulings_since, write_copy
 from ozoneops.config import Config
 from ozoneops.errors import OzoneopsError
 from ozoneops.files import replacing
@@ -75,8 +75,19 @@ def restore(backup: Path, config: Config, now: datetime) -> Restored:
             write_copy(backup, draft)
             with Archive(draft) as restored:
                 carried = path.exists() and carry_over_alerts(restored, path)
+                if carried:
+                    _repeat_rulings(restored, path)
             for ending in ("", *SIDE_FILES):
                 if (file := Path(f"{path}{ending}")).exists():
                     file.rename(f"{aside}{ending}")
         with kept_readable(path):
             return Restored(aside if aside.exists() else None, carried)
+
+
+def _repeat_rulings(restored: Archive, replaced: Path) -> None:
+    """Or a reading that the operator has withdrawn would be fetched again, and alarm everyone anew."""
+    from ozoneops.archive.readings import Ruling
+    from ozoneops.service.readings.flagging import apply_ruling
+
+    for fields in rulings_since(restored, replaced):
+        apply_ruling(restored, Ruling(*fields))

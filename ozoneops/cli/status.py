@@ -1,5 +1,6 @@
 """`status`."""
 
+import gc
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -23,6 +24,10 @@ def status(ctx: click.Context, as_json: bool) -> None:
     Example:
         ozoneops status --json
     """
+    # Nothing here becomes garbage, and looking for some among thousands of stations is slow.
+    gc.disable()
+    ctx.call_on_close(gc.enable)
+    ctx.call_on_close(gc.freeze)
     from ozoneops.archive import Archive
     from ozoneops.service import clock
     from ozoneops.service.daemon.logs import printable

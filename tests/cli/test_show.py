@@ -37,6 +37,13 @@ def test_a_network_gets_a_line_a_station_with_the_highest_first(issued):
     assert any("(b); no model yet: this is CAMS; not calibrated" in line for line in lines)
 
 
+@pytest.mark.parametrize("named", [[], ["b"]])
+def test_a_name_cannot_steer_the_terminal(issued, archive, named):
+    with archive.transaction():
+        archive.connection.execute("UPDATE stations SET name = ? WHERE station = 'b'", ["x\x1bc\ny"])
+    assert "x c y (b)" in cli("show", *named, "--archive", issued).stdout
+
+
 def test_an_unknown_station_is_a_wrong_call(issued):
     result = cli("show", "e", "--archive", issued)
     assert (result.exit_code, "a, b, c, d" in result.stderr) == (2, True)

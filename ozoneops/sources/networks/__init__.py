@@ -9,12 +9,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
-from ozoneops.columns import OZONE
+from ozoneops.columns import OZONE, POLLUTANTS
 from ozoneops.sources.faults import ProviderError
 from ozoneops.sources.http import Access, Session
 from ozoneops.sources.ledger import DAY, Meter
 from ozoneops.times import to_hour, to_seconds
 
+BY_FORMULA = dict(zip(("O3", "NO2", "NO"), POLLUTANTS, strict=True))
 RENEWALS_A_RUN = 2  # so that many look-ups growing old together cannot use up a rate limit
 
 log = logging.getLogger(__name__)

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import requests
 
-from ozoneops.columns import OZONE, POLLUTANTS
+from ozoneops.columns import OZONE
 from ozoneops.sources.faults import ProviderError, known_shape
 from ozoneops.sources.hourly import by_hour, on_clock
 from ozoneops.sources.http import as_file, checked
 from ozoneops.sources.ledger import Meter
-from ozoneops.sources.networks import Listed, Network
+from ozoneops.sources.networks import BY_FORMULA, Listed, Network
 from ozoneops.sources.places import european_zone, in_europe, is_european
 from ozoneops.sources.tables.portals import EEA_OTHER_ZONES, EEA_POLLUTANTS, EEA_ZONE
 from ozoneops.sources.zips import open_zip
@@ -25,7 +25,6 @@ MOST_ROWS = 1_000_000
 LIST_SECONDS = 240
 LIST_BYTES = 500_000_000
 
-_QUANTITIES = dict(zip(("O3", "NO2", "NO"), POLLUTANTS, strict=True))
 _VOCABULARY = "http://dd.eionet.europa.eu/vocabulary/aq/pollutant/"
 _POLLUTANT_CODES = {quantity: code for code, quantity in EEA_POLLUTANTS.items()}
 _STATION_COLUMNS = {
@@ -157,7 +156,7 @@ class Client(Network):
                 chunksize=20_000,
             )
             wanted = (
-                part.loc[part["Air Pollutant"].isin(_QUANTITIES), list(_STATION_COLUMNS)] for part in parts
+                part.loc[part["Air Pollutant"].isin(BY_FORMULA), list(_STATION_COLUMNS)] for part in parts
             )
             return _by_station(pd.concat(wanted).rename(columns=_STATION_COLUMNS))
 
@@ -174,7 +173,7 @@ def _by_station(table: pd.DataFrame) -> dict[str, Any]:
         place = {"name": row.title or row.code, "latitude": row.latitude, "longitude": row.longitude}
         place["note"] = f"{row.area} {row.kind}"
         station = stations.setdefault(row.code, {"place": place, "points": {}})
-        station["points"].setdefault(_QUANTITIES[row.pollutant], [[], []])[bool(row.ended)].append(row.point)
+        station["points"].setdefault(BY_FORMULA[row.pollutant], [[], []])[bool(row.ended)].append(row.point)
     return stations
 
 

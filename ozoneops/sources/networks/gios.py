@@ -4,12 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from ozoneops.columns import POLLUTANTS
 from ozoneops.sources.faults import ProviderError, known_shape, listed
 from ozoneops.sources.hourly import ONE_HOUR, by_hour, on_clock
 from ozoneops.sources.http import Access, checked
 from ozoneops.sources.ledger import MINUTE, Meter
-from ozoneops.sources.networks import Listed, Network
+from ozoneops.sources.networks import BY_FORMULA, Listed, Network
 from ozoneops.times import from_hour, zone
 
 LOCAL_CLOCK = "Europe/Warsaw"
@@ -20,7 +19,6 @@ STATIONS = Meter("gios_lists of stations", {MINUTE: 2}, history_share=1)
 SENSORS = Meter("gios_lists of sensors", {MINUTE: 2}, history_share=1)
 ARCHIVE = Meter("gios_archive", {MINUTE: 2}, history_share=1)
 
-_QUANTITIES = dict(zip(("O3", "NO2", "NO"), POLLUTANTS, strict=True))
 _MANUAL_SENSOR = "API-ERR-100003"
 
 
@@ -92,7 +90,7 @@ class Client(Network):
         found: dict[str, list[int]] = {}
         with known_shape("GIOŚ's list of sensors"):
             for row in rows:
-                if quantity := _QUANTITIES.get(row["Wskaźnik - kod"]):
+                if quantity := BY_FORMULA.get(row["Wskaźnik - kod"]):
                     found.setdefault(quantity, []).append(int(row["Identyfikator stanowiska"]))
         return found
 

@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from ozoneops.columns import POLLUTANTS
 from ozoneops.sources.faults import ProviderError, Refused, known_shape, listed
 from ozoneops.sources.hourly import by_hour
 from ozoneops.sources.http import checked
 from ozoneops.sources.keys import read_key
 from ozoneops.sources.ledger import MINUTE, Meter
-from ozoneops.sources.networks import Listed, Network
+from ozoneops.sources.networks import BY_FORMULA, Listed, Network
 from ozoneops.sources.tables.vocabulary import gas_unit_in, ugm3_per
 from ozoneops.times import FILE_TIME, HOUR, from_hour
 
@@ -21,7 +20,6 @@ RADIUS_METRES = 25_000
 LEAST_COMPLETE_PERCENT = 75
 SILENT_AFTER = timedelta(days=3)
 
-_QUANTITIES = dict(zip(("o3", "no2", "no"), POLLUTANTS, strict=True))
 _KEY_ADVICE = (
     "get one at explore.openaq.org, and put it in $OZONEOPS_OPENAQ_KEY or observations.openaq_key_file"
 )
@@ -79,7 +77,7 @@ class Client(Network):
         found: dict[str, list[int]] = {}
         with known_shape("OpenAQ's location"):
             for sensor in sorted(locations[0]["sensors"], key=lambda sensor: -sensor["id"]):
-                if quantity := _QUANTITIES.get(sensor["parameter"]["name"]):
+                if quantity := BY_FORMULA.get(sensor["parameter"]["name"].upper()):
                     found.setdefault(quantity, []).append(int(sensor["id"]))
         return found
 
@@ -123,4 +121,4 @@ def _sound(row: dict[str, Any]) -> bool:
 def _to_ugm3(parameter: dict[str, Any]) -> float:
     if not (unit := gas_unit_in(parameter["units"])):
         raise ValueError(f"the unit is {parameter['units']!r}")
-    return ugm3_per(unit, _QUANTITIES[parameter["name"]])
+    return ugm3_per(unit, BY_FORMULA[parameter["name"].upper()])

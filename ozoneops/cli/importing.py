@@ -1,5 +1,6 @@
 """`import`."""
 
+import codecs
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,13 @@ def _zone(ctx: click.Context, param: click.Parameter, name: str | None) -> str |
         return name if name is None or zone(name) else None
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
+
+
+def _encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
+    try:
+        return name and codecs.lookup(name).name.removesuffix("-sig")
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is not an encoding; write it like cp1250") from None
 
 
 def _quantities(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -58,6 +66,9 @@ def _quantities(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ..
 )
 @click.option(
     "--date-order", type=click.Choice(["dmy", "mdy", "ymd"], False), help="For dates like 01/02/24."
+)
+@click.option(
+    "--encoding", metavar="NAME", callback=_encoding, help="Of text in a code page, such as cp1250."
 )
 @click.option(
     "--time-column", "time_columns", multiple=True, metavar="NAME", help="Repeat it for a date and an hour."

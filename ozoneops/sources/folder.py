@@ -1,6 +1,7 @@
 """A tidy folder: stations, observations, and optionally weather and CAMS, each as .csv or .csv.gz.
 
-Given `stations`, a reader refuses a file that names any other.
+With `stations`, a reader takes the folder for finished and gives only their rows. Without, it takes
+the folder for a live source, whose files may be in the middle of being written.
 """
 
 import logging
@@ -50,7 +51,7 @@ def read_stations(folder: Path) -> list[Station]:
 
 def read_observations(folder: Path, stations: Sequence[Station] | None = None) -> pd.DataFrame:
     path = _find(folder, "observations", required=True)
-    if not (grid := _grid(path, read_whole_lines(path), ["station", "time", OZONE])):
+    if not (grid := _grid(path, _content(path, stations), ["station", "time", OZONE])):
         return no_rows()
     try:
         table = read_table(grid.sheet, Options(time_columns=("time",), live=True))
@@ -78,6 +79,10 @@ def _find(folder: Path, name: str, required: bool = False) -> Path:
     if required and not found:
         raise UsageError(f"{folder}: has no {name}.csv or {name}.csv.gz")
     return found[0] if found else folder / f"{name}.csv"
+
+
+def _content(path: Path, stations: Sequence[Station] | None) -> bytes:
+    return read_bytes(path) if stations else read_whole_lines(path)
 
 
 def _grid(path: Path, data: bytes, required: list[str]) -> Grid | None:
@@ -141,7 +146,9 @@ def _station(row: int, cells: dict[str, str | float], folder: Path) -> Station:
 
 def _read_ahead(path: Path, required: list[str], stations: Sequence[Station] | None) -> pd.DataFrame:
     """Weather keeps every numeric column, and CAMS those `required`."""
-    if not path.exists() or not (grid := _grid(path, read_whole_lines(path), ["station", "time", *required])):
+    if not path.exists() or not (
+        grid := _grid(path, _content(path, stations), ["station", "time", *required])
+    ):
         return no_rows()
     columns = {name.replace(" ", "_"): at for at, name in enumerate(grid.said) if name}
     wanted = [name for name in required or columns if name not in ("station", "time", "model", *_ARRIVALS)]
@@ -211,9 +218,12 @@ def _labels(grid: Grid, column: int, rows: Ints) -> tuple[list[str], Ints]:
 
 
 def _of_stations(frame: pd.DataFrame, stations: Sequence[Station] | None, path: Path) -> pd.DataFrame:
-    if stations and (unknown := sorted(set(frame.station.unique()) - {station.id for station in stations})):
-        raise OzoneopsError(
-            f"{path}: names {some(unknown, 5)}, which the stations file does not list; "
-            "add each there, spelt the same, or remove its rows"
-        )
-    return frame
+    """An unlisted name beside a station without rows is likely to be that station, spelt otherwise."""
+    named, listed = set(frame.station.unique()), {station.id for station in stations or ()}
+    if not listed or named <= listed:
+        return frame
+    unlisted = f"{path}: names {some(sorted(named - listed), 5)}, which the stations file does not list"
+    if absent := sorted(listed - named):
+        raise OzoneopsError(f"{unlisted}, and has no row for {some(absent, 5)}; spell each the same in both")
+    log.warning("%s; those rows are left out", unlisted)
+    return frame[frame.station.isin(listed)].reset_index(drop=True)

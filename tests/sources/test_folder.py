@@ -25,8 +25,29 @@ def test_ids_stay_text_and_an_offset_becomes_a_zone(tmp_path):
         "observations.csv",
     )
     assert read_observations(tmp_path, read_stations(tmp_path)).station.tolist() == ["007", "NA"]
-    with pytest.raises(OzoneopsError, match="names 'NA', which the stations file does not list"):
-        read_observations(tmp_path, read_stations(tmp_path)[:1])
+
+
+def test_an_unlisted_station_is_left_out_unless_it_may_be_a_listed_one(tmp_path, caplog):
+    saved(tmp_path, "station,latitude,longitude,timezone\nŁódź,1,2,UTC\n007,1,2,UTC\n", "stations.csv")
+    saved(tmp_path, OBSERVATIONS + "7,2024-07-01T10:00:00Z,1,2\n", "observations.csv")
+    with pytest.raises(OzoneopsError, match=r"names '7', which .* has no row for '007'"):
+        read_observations(tmp_path, read_stations(tmp_path))
+    assert read_observations(tmp_path, read_stations(tmp_path)[:1]).o3_ugm3.tolist() == [170, 185]
+    assert "names '7', which the stations file does not list" in caplog.text
+
+
+def test_a_finished_folder_needs_no_last_line_end(tmp_path):
+    saved(tmp_path, "station,latitude,longitude,timezone\nŁódź,1,2,UTC", "stations.csv")
+    saved(tmp_path, OBSERVATIONS.rstrip(), "observations.csv")
+    saved(tmp_path, "station,time,temperature_c\nŁódź,2024-07-01T10:00:00Z,31", "weather.csv")
+    assert read_observations(tmp_path, read_stations(tmp_path)).o3_ugm3.tolist() == [170, 185]
+    assert read_weather(tmp_path, read_stations(tmp_path)).temperature_c.tolist() == [31]
+
+
+def test_a_small_file_in_utf8_is_not_taken_for_latin1(tmp_path):
+    text = "station,name,latitude,longitude,utc_offset_hours\nKC1,Ⓐ №5 ℃,51.52105,−0.21342,0\n"
+    saved(tmp_path, text, "stations.csv")
+    assert [(each.name, each.longitude) for each in read_stations(tmp_path)] == [("Ⓐ №5 ℃", -0.21342)]
 
 
 @pytest.mark.parametrize("decimals", ["", ".25"])

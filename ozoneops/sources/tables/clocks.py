@@ -41,6 +41,7 @@ def read_clock(layout: Layout, options: Options) -> Clock | None:
     zoned = stamped & ~np.isnan(stamps.offsets)
     if zoned.any() and (bare := stamped & ~zoned).any():
         raise CellError(bare.argmax(), "this time has no zone, though others have; write them all alike")
+    _check_no_spans(stamps, zoned)
     timezone = "UTC" if zoned.any() else _timezone(layout, options)
     stamp = _stamp(layout, options)
     if not timezone:
@@ -68,6 +69,13 @@ def _stamps(layout: Layout, options: Options) -> Stamps:
         except DateOrderError as question:
             layout.needs.append(str(question))
     return Stamps(np.zeros(0), np.zeros(0))
+
+
+def _check_no_spans(stamps: Stamps, zoned: Mask) -> None:
+    """`01:00-02:00` also reads as one o'clock in the zone two hours west."""
+    offsets = stamps.offsets[zoned]
+    if len(offsets) and np.ptp(offsets) and (offsets == -(stamps.seconds[zoned] % DAY + HOUR)).all():
+        raise CellError(zoned.argmax(), "this time is a span, like 01:00-02:00; keep only its start")
 
 
 def _wrapped_midnights(seconds: Ints) -> Ints:

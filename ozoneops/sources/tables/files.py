@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path, PurePosixPath
 
@@ -20,7 +21,6 @@ from ozoneops.sources.tables.sheet import Sheet, check_cells
 MOST_BYTES = 1_000_000_000
 MOST_MEMBERS = 5000
 GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
-# Among all encodings, a table of figures with one accented name is often taken for Korean or Baltic.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
 _DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, pa.ArrowException)
@@ -51,7 +51,9 @@ def read_bytes(path: Path, *, growing: bool = False) -> bytes:
     return unpacked.getvalue()
 
 
-def sheets_of(data: bytes, origin: str, *, nested: bool = False) -> Iterator[Sheet]:
+def sheets_of(
+    data: bytes, origin: str, encoding: str | None = None, *, nested: bool = False
+) -> Iterator[Sheet]:
     """The content decides the format, whatever the name says. `origin` names it in messages."""
     try:
         if data.startswith(PARQUET):
@@ -59,13 +61,24 @@ def sheets_of(data: bytes, origin: str, *, nested: bool = False) -> Iterator[She
         elif data.startswith(OLD_EXCEL):
             yield from _workbook(data, origin)
         elif data.startswith(ZIP):
-            yield from _zipped(data, origin, nested)
-        elif (text := from_bytes(data, threshold=1, cp_isolation=ENCODINGS).best()) is not None:
-            yield split_text(text.output(), origin)
+            yield from _zipped(data, origin, encoding, nested)
         else:
-            raise OzoneopsError(f"{origin}: not Excel, Parquet or CSV; if it is text, save it as UTF-8")
+            yield _text(data, origin, encoding)
     except _DAMAGED as error:
         raise _damaged(origin, error) from None
+
+
+def _text(data: bytes, origin: str, encoding: str | None) -> Sheet:
+    # A sample of one letter takes the first encoding that fits: a few names among figures are too
+    # little to judge by looks, which takes Western names for Polish ones and UTF-8 for Latin-1.
+    allowed = [encoding] if encoding else ENCODINGS
+    text = from_bytes(data, steps=1, chunk_size=1, cp_isolation=allowed, preemptive_behaviour=False).best()
+    if text is None:
+        raise OzoneopsError(
+            f"{origin}: not Excel, Parquet or CSV in {encoding or 'UTF-8, UTF-16 or Latin-1'}; "
+            "if it is text, save it as UTF-8"
+        )
+    return replace(split_text(text.output(), origin), encoding=text.encoding)
 
 
 def _check_size(size: int, origin: object) -> None:
@@ -80,7 +93,7 @@ def _damaged(origin: object, error: Exception) -> OzoneopsError:
     return OzoneopsError(f"{origin}: damaged or cut short ({error}); download or save it again")
 
 
-def _zipped(data: bytes, origin: str, nested: bool) -> Iterator[Sheet]:
+def _zipped(data: bytes, origin: str, encoding: str | None, nested: bool) -> Iterator[Sheet]:
     with zipfile.ZipFile(io.BytesIO(data)) as packed:
         members = packed.infolist()
         _check_size(sum(member.file_size for member in members), origin)
@@ -96,7 +109,7 @@ def _zipped(data: bytes, origin: str, nested: bool) -> Iterator[Sheet]:
         if nested or not tables:
             raise OzoneopsError(f"{origin}: this zip holds no CSV, Excel or Parquet file; unpack it first")
         for member in tables:
-            yield from sheets_of(packed.read(member), f"{origin}/{member.filename}", nested=True)
+            yield from sheets_of(packed.read(member), f"{origin}/{member.filename}", encoding, nested=True)
 
 
 def _is_table(name: PurePosixPath) -> bool:

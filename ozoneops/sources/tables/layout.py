@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import compress
+
+import numpy as np
 
 from ozoneops.columns import OZONE
 from ozoneops.errors import UsageError
@@ -49,7 +52,9 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     if options.station_column:
         stations = [grid.column(options.station_column, "--station-column")]
     time_name = grid.said[times.columns[0]] if len(times.columns) == 1 else ""
-    could_be_station = bool(time_name) and not known.TIME.search(time_name) and not stations
+    could_be_station = bool(time_name) and not (
+        known.TIME.search(time_name) or _COUNTER.fullmatch(time_name) or stations
+    )
     rows = [*grid.above, grid.names, *grid.below, *grid.sample[:1]]
     portal = recognise("\n".join("|".join(map(words, row)) for row in rows), could_be_station)
     layout = Layout(grid, portal, times, stations)
@@ -90,13 +95,24 @@ def _by_parameter(layout: Layout, parameter: int, options: Options) -> None:
     if len(columns) != 1 and not wide:
         layout.needs.append("--ozone-column NAME (the one column of values)")
     position, layout.holds = distinct(grid.cells(parameter))
+    hourly, other_means = _hourly_rows(grid)
     for at, name in enumerate(layout.holds):
-        if quantity := layout.portal.parameters.get(plain(name)) or known.quantity_in(name):
-            rows = position == at
+        quantity = layout.portal.parameters.get(plain(name)) or known.quantity_in(name)
+        if quantity and (rows := (position == at) & hourly).any():
             for column in columns:
                 station = grid.names[column] if wide else _one_station(layout, column)
                 unit_text = f"{name} {_unit_text(grid, column)}"
                 layout.measures.append(Measure(quantity, column, station, unit_text, rows))
+    layout.holds += other_means
+
+
+def _hourly_rows(grid: Grid) -> tuple[Mask, list[str]]:
+    """Where each row names its kind of mean, those of an hour, and the names of the other kinds."""
+    for column in grid.called(known.AVERAGING):
+        position, kinds = distinct(grid.cells(column))
+        hourly = np.array([known.is_hourly(kind) for kind in kinds], bool)
+        return hourly[position], list(compress(kinds, ~hourly))
+    return np.ones(len(grid.cells(0)), bool), []
 
 
 def _by_name(layout: Layout, options: Options) -> None:
@@ -171,7 +187,13 @@ def _unexplained(layout: Layout) -> list[int]:
         prose = [cell for cell in cells if re.search(r"\d", cell) and not NUMBER.fullmatch(cell)]
         return 2 * len(prose) > len(grid.sample)
 
+    roles |= {0} if _numbers_the_rows([grid.names[0], *grid.examples(0)]) else set()
     return [at for at in range(len(grid.names)) if at not in roles and not is_prose(at)]
+
+
+def _numbers_the_rows(cells: list[str]) -> bool:
+    """Saved with its index, a table under title lines has a row number even in its header."""
+    return all(map(str.isdecimal, cells)) and set(np.diff(list(map(int, cells)))) == {1}
 
 
 def _is_counter(grid: Grid, column: int) -> bool:
@@ -184,7 +206,9 @@ def _is_counter(grid: Grid, column: int) -> bool:
 
 
 def _unit_text(grid: Grid, column: int) -> str:
-    return " ".join([grid.names[column], *(row[column] for row in grid.below)])
+    own = " ".join([grid.names[column], *(row[column] for row in grid.below)])
+    overall = fact_about(grid, column, known.UNIT)
+    return f"{own} {overall}" if known.gas_unit_in(overall) and not known.gas_unit_in(own) else own
 
 
 def _one_station(layout: Layout, column: int) -> str:

@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 from ozoneops.sources.tables.sheet import CellError, Floats, distinct, plain
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[ '.,])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<mark>[ '.,])\d{3}((?P=mark)\d{3})*(?P<fraction>(?!(?P=mark))[.,]\d+)?"
+)
 _THOUSAND_OR_FRACTION = re.compile(r"[+-]?[1-9][.,]\d{3}")
 _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
 COMPASS = {point: str(22.5 * at) for at, point in enumerate(_POINTS.split())}
@@ -34,6 +36,7 @@ def read_numbers(cells: pa.Array, missing: Collection[str] = (), *, compass: boo
 
 def _written(texts: list[str]) -> Floats:
     certain = "".join(text for text in texts if NUMBER.fullmatch(text) and not _could_be_thousands(text))
+    certain += "".join(found["fraction"] or "" for found in map(_GROUPED.fullmatch, texts) if found)
     decimal_marks = {mark for mark in ".," if mark in certain}
     numbers = np.full(len(texts), np.nan)
     for at, text in enumerate(texts):

@@ -12,6 +12,7 @@ class Options:
     unit: str | None = None  # of gases whose column names none
     reference_temperature: float | None = None  # kelvin
     date_order: str | None = None  # "dmy", "mdy" or "ymd"
+    encoding: str | None = None
     time_columns: tuple[str, ...] = ()
     station_column: str | None = None
     ozone_columns: tuple[str, ...] = ()

@@ -23,6 +23,7 @@ class Portal:
     parameters: Mapping[str, str] = field(default_factory=dict)  # code: quantity
     weather_units: Mapping[str, str] = field(default_factory=dict)
     caution: str | None = None
+    likely_kelvin: int | None = None  # that its µg/m³ seem to refer to, if not 293
 
 
 def _cells(*patterns: str) -> tuple[str, ...]:
@@ -85,6 +86,7 @@ PORTALS = (
         "Beijing multi-site table",
         _cells("temp", "pres", "dewp", "rain", "wspm"),
         weather_units={"temperature_c": "°C", "wind_speed_ms": "m/s", "precipitation_mm": "mm"},
+        likely_kelvin=273,
     ),
 )
 

@@ -36,6 +36,7 @@ class Sheet:
     columns: list[pa.Array]
     title: str = ""  # of a workbook's sheet
     widths: Ints | None = None  # the number of fields on each line of a CSV file, if they differ
+    encoding: str = ""  # of a CSV file
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -196,6 +196,11 @@ class _Reading:
             result.clock = result.clock.replace("hour", f"{losses.finest_step / 60:g} minutes") + ", averaged"
         if self.layout.portal.caution and not self.options.timezone:
             result.warnings.append(f"{result.origin}: {self.layout.portal.caution}")
+        if (kelvin := self.layout.portal.likely_kelvin) and not self.options.reference_temperature:
+            result.warnings.append(
+                f"{result.origin}: its µg/m³ were taken as they stand, but probably refer to {kelvin} K; "
+                f"--reference-temperature {kelvin} converts them"
+            )
 
 
 def _end_to_end(stack: list[hours.Rows]) -> hours.Rows:

@@ -41,8 +41,9 @@ _NOT_AN_HOURS_MEASUREMENT = _any_word(
 )
 
 TIME = _any_word(
-    r"\w*(date|datum|time|tijd|zeit)\w*|day|hour|data|dia|fecha|hora|horario|czas|godzina|heure|jour"
-    "|giorno|ora|inizio|fine|period[eo]?|instante|momento|start|begin|end|from|to|utc|gmt|local|ts|dt"
+    r"\w*(date|datum|time|tijd|zeit)\w*|day|hour|data|dia|fecha|horario|tiempo|czas|godzina|heure|jour"
+    "|giorno|ora|orario|tempo|inizio|fine|period[eo]?|instante|momento|start|begin|end|from|to|utc|gmt|local"
+    "|ts|dt|(?<!senhora da )hora"  # Senhora da Hora is a station, and QualAr heads its times with that
 )
 START = _any_word(r"start\w*|begin\w*|from|von|debut|inicio|inizio|desde")
 END = _any_word(r"end(e|ing|date|time)?|eind\w*|to|bis|fin|fine|fim|hasta")
@@ -63,6 +64,7 @@ VALUE = re.compile(
     r"(values?|conc(entration)?|(sample )?measurement|reading|(mess)?wert|valor|valeur|waarde)"
     r"( (in )?(ug ?m ?3|pp[bm]))?|ug ?m ?3|pp[bm]"
 )
+AVERAGING = re.compile("datentyp|agg(regation)? ?type|(averaging|sample) (time|period|duration)")
 UNIT = _any_word("units?|eenheid|einheit|unidad|unidade|jednostka")
 STATUS = _any_word("status|flags?|valid(ity)?|qc|(?<!air )quality|qualifier")
 INVALID = re.compile(r"(invalid|suspect|reject|error|fault|calib|maint|operator|ung.ltig).*|inv|-\d+")
@@ -104,6 +106,12 @@ def quantity_in(name: str) -> str | None:
     if _NOT_AN_HOURS_MEASUREMENT.search(said) or STATUS.search(said) or UNIT.search(said):
         return None
     return next((quantity for quantity, pattern in QUANTITIES.items() if pattern.search(said)), None)
+
+
+def is_hourly(averaging: str) -> bool:
+    """Whether an entry in a column that `AVERAGING` names allows a mean of an hour or less."""
+    said = words(averaging)
+    return not (_NOT_AN_HOURS_MEASUREMENT.search(said) or re.search(r"\bday|tages|month|year", said))
 
 
 def names_a_quantity(text: str) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from tests.printing import printed, refusal, saved
+from tests.support import cli
 
 OPTIONS = {
     "gios_query_targowek_o3_2016.csv": "",
@@ -71,6 +72,12 @@ def test_eea_parquet_keeps_valid_rows_on_its_fixed_clock(shared):
     frame = printed(shared / "providers" / "replies" / "eea" / "SPO.CZ_AKOBA_O3_40309.parquet")
     assert frame.iloc[0].tolist() == ["CZ/SPO.CZ_AKOBA_O3_40309", "2023-01-01T00:00:00Z", 30.3]
     assert len(frame) == 7711
+
+
+def test_beijing_without_its_reference_temperature_is_warned_of(shared):
+    name = "prsa_dingling_2013.csv"
+    result = cli("import", shared / "exports" / name, "--print", *OPTIONS[name].split()[:-2])
+    assert "--reference-temperature 273 converts them" in result.stderr
 
 
 def test_other_quantities_come_along_unless_modelled_or_a_row_number(shared):

@@ -58,6 +58,18 @@ def test_names_stay_as_written(tmp_path, encoding, name):
             [("DsA", "12-31 23", 4.5)],
         ),
         ("Ermesinde,Ozono (µg/m3)\n2021-07-01 14:00:00,72\n", [("Ermesinde", "07-01 14", 72)]),
+        ("Senhora da Hora,Ozono (µg/m3)\n2021-07-01 14:00:00,72\n", [("Senhora da Hora", "07-01 14", 72)]),
+        (
+            "9;Component;Bep.periode;Eenheid; Begindatumtijd;Einddatumtijd;NL1\n"
+            "10;O3;uur;µg/m³;20170701 00:00;20170701 01:00;4\n",
+            [("NL1", "06-30 23", 4)],
+        ),
+        (
+            "Stationscode;Schadstoff;Datentyp;Datum;Uhrzeit;Messwert;Einheit\n"
+            "DE1;Ozon (O₃);Ein-Stunden-Mittelwert;01.07.2024;'15:00';150;µg/m³\n"
+            "DE1;Ozon (O₃);Acht-Stunden-Mittelwert;01.07.2024;'16:00';110;µg/m³\n",
+            [("DE1", "07-01 12", 150)],
+        ),
         (
             "All Data GMT hour ending\nSite Name,,A,,,,B,\n"
             "Date,Time,Ozone,Status,Nitric oxide,Status,Ozone,Status\n"
@@ -91,11 +103,33 @@ def test_portals_need_no_options(tmp_path, text, expected):
     assert readings(saved(tmp_path, text)) == expected
 
 
+def test_a_code_page_is_given_and_a_doubtful_name_points_to_that(tmp_path):
+    text = "Zanieczyszczenie;Łódź-Widzew - ozon\nJednostka;µg/m3\n2016-07-01 00:00;15,9\n"
+    path = saved(tmp_path, text.encode("cp1250"))
+    assert readings(path, "--encoding", "Windows-1250") == [("Łódź-Widzew", "06-30 22", 15.9)]
+    assert "give the file's --encoding" in cli("import", path, "--print").stderr
+    assert "or CSV in utf-8" in refusal(path, "--encoding", "utf8")
+    assert "not an encoding" in refusal(path, "--encoding", "polish")
+
+
+def test_a_unit_above_the_header_counts(tmp_path):
+    path = saved(tmp_path, "Station:,Belsk\nUnit:,ppb\ntime,O3\n2024-07-13 10:00,50\n")
+    assert readings(path, *PLAIN[:4]) == [("Belsk", "07-13 10", 99.79)]
+    assert "gives ozone in ppb" in refusal(path, *PLAIN)
+
+
+@pytest.mark.parametrize(("first", "second"), [("1.020,8", "1.027"), ("1,020.8", "1,027")])
+def test_one_number_with_both_marks_tells_the_thousands_of_the_others(tmp_path, first, second):
+    path = saved(tmp_path, f"time;o3;pressure\n2024-07-13 10:00;1;{first}\n2024-07-13 11:00;2;{second}\n")
+    assert printed(path, *PLAIN).pressure_hpa.tolist() == [1020.8, 1027]
+
+
 def test_it_asks_for_everything_at_once_and_guesses_nothing(tmp_path):
     message = refusal(saved(tmp_path, "Fecha,Ozono\n01/02/2024 10:00,5\n02/02/2024 10:00,6\n"))
     for part in ("'Fecha', 'Ozono'", "--timezone", "--stamp", "--unit", "--station", "--date-order mdy"):
         assert part in message
-    assert "--timezone" in refusal(saved(tmp_path, "Fecha,Ozono (µg/m3)\n2024-07-01 10:00,5\n"))
+    for header in ("Fecha", "Tiempo", "index"):
+        assert "--timezone" in refusal(saved(tmp_path, f"{header},Ozono (µg/m3)\n2024-07-01 10:00,5\n"))
     assert "--timezone" in refusal(saved(tmp_path, "station,time,o3_ugm3\na,2024-07-01 10:00,5\n"))
     italy = (
         "Samplingpoint,Pollutant,Start,End,Value,Unit,Validity\nIT/SPO.1,7,2023-07-01 01:00,2023-07-01 02:00"
@@ -132,6 +166,8 @@ def test_a_fault_is_named_with_its_line(tmp_path, rows, cause):
         ("Hourly PM10\ntime,A,B\n2024-07-13 10:00,8,5\n", "it holds 'Hourly PM10'"),
         ("time,o3\n2024-07-13,8\n2024-07-14,9\n", "one value a day"),
         ("start,end,o3\n2024-07-13 10:00,2024-07-13 18:00,8\n", "more than an hour"),
+        ("time,parameter,averaging period,value\n2024-07-13 10:00,O3,8 hour,5\n", "it holds 'O3', '8 hour'"),
+        ("date,hour,o3\n2024-07-13,00:00-01:00,5\n2024-07-13,01:00-02:00,6\n", "this time is a span"),
         ("time,o3\n2024-07-13 10:00,NA\n", "no usable ozone value (1 without a value)"),
         ("time,O3 (ppb),O3 (ug/m3)\n2024-07-13 10:00,8,16\n", "--ozone-column"),
         (

@@ -153,7 +153,7 @@ def _end_unsolved(episode: Episode, untold: list[Spell], known: Situation) -> _S
     announced = [spell for spell in _within(episode, known) if spell.level <= episode.measured_level]
     told = dict(sorted([*episode.told, *((spell.rule.name, spell.last_hour) for spell in announced)]))
     ended = replace(episode, told=tuple(told.items()), closed_at=known.now, outcome="cancelled")
-    return _write("cancelled", ended, known, ())
+    return _write("cancelled", ended, known, [spell for spell in announced if spell.latest])
 
 
 def _is_cancelled(episode: Episode, known: Situation) -> bool:

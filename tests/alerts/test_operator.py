@@ -57,6 +57,15 @@ def test_a_measured_exceedance_voids_a_cancellation_so_that_no_false_all_clear_f
     assert [kind(mail) for mail in mails] == ["cancelled", "measured"]
 
 
+@pytest.mark.parametrize("newest", [195, 150])
+def test_a_cancellation_does_not_hide_a_reading_that_is_still_high(world, newest):
+    world.pass_hours(1, [190, 150], 0.9)
+    world.pass_hours(1, [newest, 150], 0.9)
+    cancel_warning(world.archive, world.config, [], hours_from(world.now, 24), "me", "Storms are coming.")
+    (cancelled,) = world.alert() + world.pass_hours(6, 150, 0.9)
+    assert ("The newest reading at A was still above the limit" in text(cancelled)) == (newest == 195)
+
+
 def test_the_daily_update_says_that_a_warning_is_the_operators(world):
     issue_warning(world.archive, world.config, ["a"], "eu-alert", hours_from(world.now, 48), "me", "Smoke.")
     _, update = world.pass_hours(22)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import islice, zip_longest
 
 import numpy as np
@@ -75,9 +76,10 @@ def _split(text: bytes, origin: str, separator: str, width: int) -> Sheet:
         return Sheet(origin, table.columns)
     rows = {at: next(csv.reader(io.StringIO(line, None), delimiter=separator)) for at, line in uneven.items()}
     count = len(table) + len(rows)
-    if not finished and len(rows.get(count - 1, names)) < width:
-        rows[count - 1] = [""]
-    return _merged(table, rows, origin)
+    last = rows.get(count - 1, names)
+    if finished or len(last) >= width:
+        return _merged(table, rows, origin)
+    return replace(_merged(table, rows | {count - 1: [""]}, origin), cut=len(last) > 1)
 
 
 def _merged(table: pa.Table, rows: dict[int, list[str]], origin: str) -> Sheet:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -72,7 +73,9 @@ def _text(data: bytes, origin: str, encoding: str | None) -> Sheet:
     # A sample of one letter takes the first encoding that fits: a few names among figures are too
     # little to judge by looks, which takes Western names for Polish ones and UTF-8 for Latin-1.
     allowed = [encoding] if encoding else ENCODINGS
-    text = from_bytes(data, steps=1, chunk_size=1, cp_isolation=allowed, preemptive_behaviour=False).best()
+    text = from_bytes(
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=allowed, preemptive_behaviour=False
+    ).best()
     if text is None:
         raise OzoneopsError(
             f"{origin}: not Excel, Parquet or CSV in {encoding or 'UTF-8, UTF-16 or Latin-1'}; "

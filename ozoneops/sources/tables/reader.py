@@ -20,6 +20,11 @@ def read_file(path: Path, options: Options) -> tuple[list[Table], list[str]]:
             passed_over.append(str(reason))
             continue
         tables.append(table)
+        if sheet.cut:
+            table.warnings.append(
+                f"{sheet.at(len(sheet) - 1)}: left out, as it lacks fields and a line end; "
+                "the file may be cut short"
+            )
         if sheet.encoding == "cp1252" and not options.encoding:
             table.warnings += _doubted_names(table)
     if not tables:

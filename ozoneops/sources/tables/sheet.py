@@ -37,6 +37,7 @@ class Sheet:
     title: str = ""  # of a workbook's sheet
     widths: Ints | None = None  # the number of fields on each line of a CSV file, if they differ
     encoding: str = ""  # of a CSV file
+    cut: bool = False  # its last line was an unfinished row, and is blank here
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

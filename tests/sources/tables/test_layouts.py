@@ -103,6 +103,13 @@ def test_portals_need_no_options(tmp_path, text, expected):
     assert readings(saved(tmp_path, text)) == expected
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("title", ["# Export", "*** µg/m³ ***", "© Agência", "\t"])
+def test_a_title_that_starts_with_a_symbol_leaves_the_names_alone(tmp_path, encoding, title):
+    text = f"{title}\nstation,time,o3_ugm3\nSão João,2024-07-13T10:00:00Z,80\n"
+    assert readings(saved(tmp_path, text.encode(encoding))) == [("São João", "07-13 10", 80)]
+
+
 def test_a_code_page_is_given_and_a_doubtful_name_points_to_that(tmp_path):
     text = "Zanieczyszczenie;Łódź-Widzew - ozon\nJednostka;µg/m3\n2016-07-01 00:00;15,9\n"
     path = saved(tmp_path, text.encode("cp1250"))
@@ -110,6 +117,13 @@ def test_a_code_page_is_given_and_a_doubtful_name_points_to_that(tmp_path):
     assert "give the file's --encoding" in cli("import", path, "--print").stderr
     assert "or CSV in utf-8" in refusal(path, "--encoding", "utf8")
     assert "not an encoding" in refusal(path, "--encoding", "polish")
+
+
+def test_a_cut_last_row_is_reported_and_a_footer_is_not(tmp_path):
+    text = "time,o3,no2\n2024-07-13 10:00,80.5,1\n2024-07-13 11:00,91,2\n"
+    cut = cli("import", saved(tmp_path, f"{text}2024-07-13 12:00,1"), "--print", *PLAIN)
+    assert "line 4: left out, as it lacks fields and a line end" in cut.stderr
+    assert "line 4" not in cli("import", saved(tmp_path, f"{text}End"), "--print", *PLAIN).stderr
 
 
 def test_a_unit_above_the_header_counts(tmp_path):

@@ -27,8 +27,8 @@ def archived_rules(archive: Archive) -> list[Rule]:
     return sorted(rules, key=lambda rule: rule.limit_ugm3)
 
 
-def is_simulated(archive: Archive, sites: Iterable[Site]) -> bool:
-    return bool(read_memo(archive, "simulated")) or any(site.source.startswith("simulator") for site in sites)
+def is_simulated(archive: Archive) -> bool:
+    return bool(read_memo(archive, "simulated"))
 
 
 def is_backtest(archive: Archive) -> bool:

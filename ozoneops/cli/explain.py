@@ -41,7 +41,7 @@ def explain(station: str, time: datetime, archive_path: Path | None) -> None:
     with archive_to_read(archive_path) as archive:
         sites = read_sites(archive, [station])
         found = audit(archive, sites[0], time)
-        lines = [SIMULATED] * is_simulated(archive, sites)
+        lines = [SIMULATED] * is_simulated(archive)
         credits = [credit.text for credit in credits_for(providers(archive, sites))]
     if found.hour != to_hour(time):
         lines.append(f"No forecast was issued at {time:%Y-%m-%d %H:00} UTC. This is the newest before it.")

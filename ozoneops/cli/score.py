@@ -102,7 +102,7 @@ def _print_table(archive: "Archive", chosen: "Selection", what: str, rows: Rows)
     from ozoneops.sources.credits import credits_for
 
     terminal = console()
-    if is_simulated(archive, chosen.sites):
+    if is_simulated(archive):
         terminal.print(SIMULATED, style="bold yellow")
     if not rows:
         terminal.print("Nothing to score: no forecast in this selection has met its measurement yet.")
@@ -145,7 +145,7 @@ def _print_data(archive: "Archive", chosen: "Selection", rows: Rows, form: str) 
     from ozoneops.archive.catalogue import is_simulated
     from ozoneops.spreadsheet import csv_text
 
-    label = {"simulated": True} if is_simulated(archive, chosen.sites) else {}
+    label = {"simulated": True} if is_simulated(archive) else {}
     rows = [{key: _plain(value) for key, value in row.items()} | label for row in rows]
     if form == "json":
         click.echo(json.dumps(rows, indent=1))

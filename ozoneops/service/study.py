@@ -75,7 +75,7 @@ def run_study(archive: Archive, plan: Plan, progress: Progress = silently) -> li
         for site in sites
         if site.station not in studied
     ]
-    scope = ("SIMULATED DATA. " if is_simulated(archive, sites) else "") + _scope(records, plan)
+    scope = ("SIMULATED DATA. " if is_simulated(archive) else "") + _scope(records, plan)
     texts = files(plan.name, study, sections, scope, credits_for(providers(archive, sites)))
     for name, text in texts.items():
         with replacing(plan.out / name) as draft:

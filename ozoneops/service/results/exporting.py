@@ -35,7 +35,7 @@ def export_folder(
             raise UsageError("the archive has no observations for these stations and days")
         stations = csv_text(_STATIONS, ([getattr(site, key) for key in _STATIONS] for site in sites))
         (draft / "stations.csv").write_text(stations, encoding="utf-8", newline="")
-        notes = [SIMULATED] * is_simulated(archive, sites)
+        notes = [SIMULATED] * is_simulated(archive)
         notes += [f"{text}, {url}" for text, url in credits_for(providers(archive, sites))]
         if notes:
             (draft / "NOTICE.txt").write_text("\n".join(notes) + "\n", encoding="utf-8")

@@ -28,7 +28,7 @@ def read_edition(archive: Archive, now: int, replay: bool) -> Edition:
         warned = read_warned(archive, sites, forecast.issues.hours)
         measured = _sound_readings(archive, sites, range(hour - PAST_HOURS, now // HOUR), now)
         alerts = [alert for alert in open_alerts(archive) if alert.opened_at <= now]
-        credits, simulated = credits_for(providers(archive, sites)), is_simulated(archive, sites)
+        credits, simulated = credits_for(providers(archive, sites)), is_simulated(archive)
     outlooks = {}
     for at, (site, page) in enumerate(zip(sites, page_names(sites), strict=True)):
         if newest is None or not forecast.basis[0, at]:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ozoneops.archive import Archive
 from ozoneops.archive.catalogue import is_backtest, is_simulated, issue_hours
-from ozoneops.archive.stations import active_sites
 from ozoneops.config import Config
 from ozoneops.errors import UsageError
 from ozoneops.progress import Progress, silently
@@ -38,7 +37,7 @@ def build_report(
     """The whole report as of `at`: by default now, or the last issue if the archive is not a live one."""
     if not ReportFolder.may_be(path):
         raise UsageError(f"--out {path} holds other files than a report; name a new folder")
-    replay = at is not None or is_backtest(archive) or is_simulated(archive, active_sites(archive))
+    replay = at is not None or is_backtest(archive) or is_simulated(archive)
     now, issued = to_seconds(at) if at else int(time.time()), issue_hours(archive)
     if at and (not issued or now < issued.start * HOUR):
         raise UsageError(f"--at {at:%Y-%m-%d %H:%M} lies before the archive's first forecast")

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ozoneops.geography import distances_km
 from ozoneops.sources.tables import vocabulary as known
 from ozoneops.sources.tables.grid import Grid
-from ozoneops.sources.tables.sheet import Ints, distinct, plain, words
+from ozoneops.sources.tables.sheet import CellError, Ints, distinct, plain, words
 from ozoneops.spreadsheet import from_text
 
 _NO_STATION = re.compile(
@@ -17,6 +18,7 @@ _NO_STATION = re.compile(
 )
 _POSITION = re.compile("latitude longitude")
 _DEGREES = re.compile(r"-?\d+(?:\.\d+|,\d+$)?")
+_FARTHEST_MOVE_KM = 5
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,22 @@ def stations_of_rows(grid: Grid, columns: list[int], exact: bool) -> tuple[Ints,
     merged = np.array([same.setdefault(name, len(same)) for name in names], np.int64)
     places = {}
     if len(columns) > 1 or grid.called(known.LATITUDE):
-        for name, row in zip(names, np.unique(position, return_index=True)[1], strict=True):
+        firsts, from_end = (np.unique(each, return_index=True)[1] for each in (position, position[::-1]))
+        for name, row, last in zip(names, firsts, len(position) - 1 - from_end, strict=True):
             aliases = [grid.cells(at)[row].as_py() for at in columns[1:]]
             places[name] = _place(aliases, _degrees_in_row(grid, row))
+            _refuse_namesake(grid, last, name, places[name])
     return merged[position], list(same), places
+
+
+def _refuse_namesake(grid: Grid, row: int, name: str, place: Place) -> None:
+    here = _place([], _degrees_in_row(grid, row)).position
+    if here and place.position and (apart := distances_km(*here, *place.position)) > _FARTHEST_MOVE_KM:
+        raise CellError(
+            row,
+            f"is {apart:.0f} km from the first row of {name!r}; if these are two stations, "
+            "tell them apart with --station-column NAME",
+        )
 
 
 def _degrees_in_row(grid: Grid, row: int) -> list[str]:

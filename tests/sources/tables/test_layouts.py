@@ -294,3 +294,14 @@ def test_a_zone_in_the_header_counts_if_it_is_plain(tmp_path, zone, hour):
         assert readings(path, *PLAIN[4:]) == [("a", f"07-13 {hour:02}", 1)]
     else:
         assert "--timezone" in refusal(path, *PLAIN[4:])
+
+
+def test_two_stations_of_one_name_are_not_taken_for_one(tmp_path):
+    path = saved(
+        tmp_path,
+        "location_id,location_name,parameter,value,unit,datetimeUtc,latitude,longitude\n"
+        "7,Centro,o3,80,µg/m³,2024-07-13T11:00:00Z,40.4,-3.7\n"
+        "8,Centro,o3,91,µg/m³,2024-07-13T12:00:00Z,37.4,-6.0\n",
+    )
+    assert "km from the first row of 'Centro'" in refusal(path)
+    assert readings(path, "--station-column", "location_id") == [("7", "07-13 10", 80), ("8", "07-13 11", 91)]

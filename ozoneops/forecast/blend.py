@@ -11,7 +11,7 @@ from ozoneops.forecast.arrays import mean, or_else, ratio
 from ozoneops.forecast.panel import Floats
 
 # Shares in the mean. Any other member has none.
-CORE_SHARES = {"ridge": 0.17, "trees": 0.23, "net": 0.6}
+CORE_SHARES = {"ridge": 0.05, "trees": 0.25, "net": 0.7}
 
 MEMORY_DAYS = 35
 _PENALTY_DAYS = 0.7

@@ -110,7 +110,7 @@ class Evidence:
     @classmethod
     def of(cls, conditions: Floats, ozone: Floats, hours: Ints, days: float) -> Self:
         """From whole days [day, station, hour] that start at `hours`."""
-        count = int(np.clip(days * conditions.shape[-1] / 70, _FEWEST_WAVES, _MOST_WAVES))
+        count = int(np.clip(days * conditions.shape[-1] / 12, _FEWEST_WAVES, _MOST_WAVES))
         by_fold = []
         for each in range(FOLDS):
             plain, target = (

@@ -18,6 +18,7 @@ from ozoneops.forecast.arrays import (
     trailing_mean,
 )
 from ozoneops.forecast.cams import Consensus
+from ozoneops.forecast.carry_over import carried_over
 from ozoneops.forecast.history import History
 from ozoneops.forecast.inputs import Inputs
 from ozoneops.forecast.members import State
@@ -62,8 +63,11 @@ def build(
         _add_cams(features, cams)
         followed = cams.since(-expectation.PAST - expectation.RUN_UP) / features.scale
     for name, columns in expectation.kinds(weather, followed).items():
-        expected = expectation.expect(expectation.conditions(hourly, columns), expecting[name])
-        _add_expected(features, name, expectation.where_known(expected, columns), history, sites)
+        conditions = expectation.conditions(hourly, columns)
+        expected = expectation.where_known(expectation.expect(conditions, expecting[name]), columns)
+        error = _add_expected(features, name, expected, history, sites)
+    if columns:  # only for the last and best informed of them, as it is costly
+        features.ahead[f"{name}_bias"] = carried_over(error, conditions)
     return features
 
 
@@ -173,13 +177,15 @@ def _add_weather(features: Features, weather: dict[str, Floats]) -> None:
         )
 
 
-def _add_expected(features: Features, name: str, expected: Floats, history: History, sites: Sites) -> None:
+def _add_expected(features: Features, name: str, expected: Floats, history: History, sites: Sites) -> Floats:
+    """Give back its errors in the past hours."""
     past = expectation.PAST
     expected = np.maximum(expected, 0)
     error = history.sound[..., -past:] / features.scale - expected[..., :past]
     _add_guide(features, name, expected, error)
     around = sites.around(np.stack([features.now[f"{name}_error{span}"] for span in ("", "_6h", "_day")], -1))
     features.now |= {f"{name}_error_around{index}": around[..., index] for index in range(3)}
+    return error
 
 
 def _add_cams(features: Features, cams: Consensus) -> None:

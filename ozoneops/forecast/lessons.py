@@ -20,8 +20,6 @@ from ozoneops.times import HOUR
 
 # A bound on issues × stations × leads.
 _MOST_CASES = 800_000
-# Issues an hour apart say much the same, so beyond this many only every third hour is drawn.
-_FEW_ISSUES = 1000
 
 
 def evidence(inputs: Inputs, panel: Panel) -> dict[str, expectation.Evidence]:
@@ -73,7 +71,7 @@ class Lessons:
         for panel in panels:
             placed, ozone = Sites.of(sites, panel), _sound_ozone(inputs, panel)
             hours = np.flatnonzero(np.isfinite(ozone).any(0))
-            hours = np.sort(random.permutation(hours[12:])[: min(most, max(_FEW_ISSUES, len(hours) // 3))])
+            hours = np.sort(random.permutation(hours[12:])[:most])
             # Live issues are made some way into the hour, when more has arrived.
             drawn = Issues((panel.hours.start + hours) * HOUR + random.integers(HOUR // 4, HOUR, len(hours)))
             for rows in batches(drawn, panel, horizon):

@@ -28,17 +28,17 @@ class _Kind(NamedTuple):
     corrects_ridge: bool  # or else finds its own way from persistence
     steps_a_day: float
     most_steps: int
-    decay: float
+    decay: float  # of the weights, after 1,000 days' worth of history; the less there is, the more
     noise: float  # on the features, which keeps a net from knowing the training days by heart
 
     def start(self, samples: Samples, ridge: Floats) -> Floats:
         return ridge if self.corrects_ridge else samples.reference
 
 
-_CORRECTING = _Kind(corrects_ridge=True, steps_a_day=0.25, most_steps=500, decay=0.5, noise=0.2)
-_FREE = _Kind(corrects_ridge=False, steps_a_day=0.5, most_steps=800, decay=0.2, noise=0.1)
+_CORRECTING = _Kind(corrects_ridge=True, steps_a_day=0.3, most_steps=600, decay=1.3, noise=0.2)
+_FREE = _Kind(corrects_ridge=False, steps_a_day=0.6, most_steps=1300, decay=0.55, noise=0.1)
 # Each net, and the worth of history from which it is fitted.
-_NETS = ((_FREE, 0), (_CORRECTING, 0), (_FREE, 400), (_CORRECTING, 1500))
+_NETS = ((_FREE, 0), (_CORRECTING, 0), (_FREE, 400), (_CORRECTING, 1200))
 
 
 class _Net(nn.Module):
@@ -91,7 +91,8 @@ def _train(kind: _Kind, lessons: Lessons, start: Floats) -> _Net:
     # Errors are small in the first hours, and would otherwise hardly count.
     emphasis = 1 + 3 / torch.arange(1, start.shape[1] + 1) ** 2
     net = _Net(now.shape[1], ahead.shape[2])
-    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=kind.decay, fused=True)
+    decay = kind.decay * float(np.clip((1000 / lessons.worth) ** 2, 0.5, 3))
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=decay, fused=True)
     for step, rows in enumerate(batches.view(steps, batch)):
         optimiser.param_groups[0]["lr"] = _RATE * min((step + 1) / 20, 1) * (1 - step / steps)
         change, below, above = net(

@@ -1,11 +1,8 @@
 """What the benchmarks share: the real data, the command line under a stopwatch, the judge, and tables."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +11,7 @@ import pandas as pd
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 WORK = ROOT / "var" / "bench"
+STOPWATCH = Path(__file__).with_name("stopwatch.py")
 FIRST_DAYS = {"london": "2024-07-01", "netherlands": "2019-01-01", "beijing": "2016-03-01"}
 
 
@@ -25,16 +23,14 @@ class Cost(NamedTuple):
 
 def ozoneops(*arguments):
     """Run the program, and give what that cost."""
-    with tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        call = [sys.executable, "-m", "ozoneops", *map(str, arguments)]
-        child = subprocess.Popen(call, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode and "status" not in arguments:
-            errors.seek(0)
-            sys.exit(f"{' '.join(call)} failed:\n{errors.read()}")
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    call = [sys.executable, "-m", "ozoneops", *map(str, arguments)]
+    timed = subprocess.run(
+        [sys.executable, "-P", STOPWATCH, *call], capture_output=True, text=True, check=True
+    )
+    status, *cost = json.loads(timed.stdout)
+    if status and "status" not in arguments:
+        sys.exit(f"{' '.join(call)} failed:\n{timed.stderr}")
+    return Cost(*cost)
 
 
 def data(name):

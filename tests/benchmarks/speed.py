@@ -41,7 +41,7 @@ def commands(folder):
         **{f"job {name}": ["job", name] for name in [*CYCLE, "history", "backup"]},
         **{name: [name] for name in ["--help", "status", "show", "score", "alerts", "doctor"]},
         "explain": ["explain", "sim-1", yesterday],
-        "flag": ["flag", "sim-1", "--from", yesterday, "--to", f"{yesterday}T03:00", "--reason", "timing"],
+        "flag": ["flag", "exclude", "sim-1", "--from", f"{yesterday}T03:00", "--reason", "timing"],
         "import": ["import", folder / "feed" / "observations.csv"],
         "export, one station": ["export", folder / "export", "--station", "sim-1"],
     }

@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-PARTS = ["skill", "conditions", "members", "episodes", "quality", "importing", "storage", "speed"]
+PARTS = [
+    "skill",
+    "conditions",
+    "members",
+    "episodes",
+    "first_wave",
+    "quality",
+    "importing",
+    "storage",
+    "speed",
+]
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -1,9 +1,10 @@
 """Skill under live conditions: late, patchy or absent inputs, and little history.
 
-Each condition is one fit and the 60 days after it, from 1 June of the scored year or the first such day.
+Each condition is one fit and the 60 days after it, from 1 June. Chronos-2 joins if its extra is installed.
 """
 
 import shutil
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ CONDITIONS = {
     "7 days of history": {"history_days": 7},
     "30 days of history": {"history_days": 30},
     "90 days of history": {"history_days": 90},
-}
+} | ({"with Chronos-2": {"extra": ["--chronos"]}} if find_spec("chronos") else {})
 
 
 def altered(name, folder, without=None, missing=0, since=None):
@@ -42,7 +43,7 @@ def altered(name, folder, without=None, missing=0, since=None):
     return folder
 
 
-def trial(name, label, latency="0h", without=None, missing=0, history_days=None):
+def trial(name, label, latency="0h", without=None, missing=0, history_days=None, extra=()):
     if without and not (data(name) / f"{without}.csv.gz").exists():
         return ""
     start = pd.Timestamp(STARTS[name])
@@ -51,11 +52,11 @@ def trial(name, label, latency="0h", without=None, missing=0, history_days=None)
     # With little history, only the fortnight for which that is still so.
     span = "--from", start.date(), "--to", (start + pd.Timedelta(days=14 if history_days else DAYS)).date()
     options = "--every", "7h", "--latency", latency, "--refit-every", f"{DAYS}d", "--jobs", 1
-    ozoneops("backtest", folder, *span, *options, "--out", folder / "out.db")
+    ozoneops("backtest", folder, *span, *options, *extra, "--out", folder / "out.db")
     rows = paired(folder / "out.db", data(name))
     rival = min(rmse(rows, model) for model in ("persistence", "cams-ensemble") if model in rows)
     inside = rows.observed.clip(0).between(rows.p05, rows.p95).mean()
-    return f"{rmse(rows, 'ozoneops') / rival:.2f}, {inside:.0%}"
+    return f"{rmse(rows, 'ozoneops') / rival:.3f}, {inside:.0%}"
 
 
 def main(*names):

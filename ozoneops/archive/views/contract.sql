@@ -25,8 +25,8 @@ WHERE unicode(substr(f.codes, m.slot * i.horizon + l.lead, 1)) > 32;
 
 CREATE VIEW exceedance_forecasts AS
 SELECT s.station, issued.time AS issued_at, n.rule, p.per_10000 / 10000.0 AS probability, p.warned
-FROM probabilities p
-JOIN hours issued ON issued.hour = p.hour
+FROM hours issued
+CROSS JOIN probabilities p ON p.hour = issued.hour
 JOIN stations s ON s.id = p.station_id
 JOIN rule_names n ON n.id = p.rule_id;
 

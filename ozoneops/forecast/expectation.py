@@ -111,18 +111,24 @@ class Evidence:
     def of(cls, conditions: Floats, ozone: Floats, hours: Ints, days: float) -> Self:
         """From whole days [day, station, hour] that start at `hours`."""
         count = int(np.clip(days * conditions.shape[-1] / 12, _FEWEST_WAVES, _MOST_WAVES))
-        by_fold = []
-        for each in range(FOLDS):
-            plain, target = (
-                values[fold(hours, days) == each].swapaxes(0, 1) for values in (conditions, ozone[..., None])
-            )
-            waves = _oscillations(plain, count) * (_AMPLITUDE / count**0.5)
-            table = np.concatenate([plain, waves, target], axis=-1)
-            table[np.isnan(target[..., 0])] = 0
-            table = table.reshape(len(table), -1, table.shape[-1])
-            by_fold.append(table.swapaxes(1, 2) @ table / 24)
-        total = np.sum(by_fold, axis=0)
-        return cls(np.stack([total, *(total - each for each in by_fold)]))
+        folds, terms = fold(hours, days), conditions.shape[-1] + count + 1
+        moments = np.empty((1 + FOLDS, conditions.shape[1], terms, terms), np.float32)
+        # A station at a time, so that its table stays in the cache.
+        for station, own in enumerate(moments.swapaxes(0, 1)):
+            for each in range(FOLDS):
+                own[1 + each] = _products(
+                    conditions[folds == each, station], ozone[folds == each, station], count
+                )
+            own[0] = own[1:].sum(0)
+            own[1:] = own[0] - own[1:]
+        return cls(moments)
+
+
+def _products(conditions: Floats, ozone: Floats, count: int) -> Floats:
+    plain, target = conditions.reshape(-1, conditions.shape[-1]), ozone.ravel()
+    table = np.column_stack([plain, _oscillations(plain, count) * (_AMPLITUDE / count**0.5), target])
+    table[np.isnan(target)] = 0
+    return table.T @ table / 24
 
 
 def fit_shared(evidence: list[Evidence]) -> Floats:

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ozoneops.forecast.arrays import missing_share, or_else, trailing_mean
+from ozoneops.forecast.arrays import missing_share, trailing_mean
 from ozoneops.forecast.panel import Floats, Ints
 
 # Hours before an issue for which it is worked out, and the hours before those that it looks back on.
@@ -58,7 +58,9 @@ def conditions(calendar: dict[str, Floats], followed: dict[str, Floats]) -> Floa
     columns.insert(0, heat * calendar["sun_lately"])
     # The constant is large, so that the penalty leaves the mean alone.
     columns.append(np.full_like(columns[0], 3))
-    return np.moveaxis(or_else(np.stack(columns), 0), 0, -1)
+    stacked = np.stack(columns, dtype=np.float32)
+    np.copyto(stacked, 0, where=np.isnan(stacked))
+    return np.moveaxis(stacked, 0, -1)
 
 
 def where_known(values: Floats, followed: dict[str, Floats]) -> Floats:
@@ -72,9 +74,9 @@ def where_known(values: Floats, followed: dict[str, Floats]) -> Floats:
 
 def _oscillations(conditions: Floats, count: int) -> Floats:
     frequencies, phases = _waves(conditions.shape[-1], count)
-    angles = conditions @ frequencies
+    angles = conditions.reshape(-1, conditions.shape[-1]) @ frequencies
     angles += phases
-    return np.cos(angles, out=angles)
+    return np.cos(angles, out=angles).reshape(*conditions.shape[:-1], count)
 
 
 def expect(conditions: Floats, weights: Floats) -> Floats:

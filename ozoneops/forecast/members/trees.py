@@ -21,7 +21,7 @@ MIN_DAYS = 45
 _DEPTH = 6
 _MOST_TREES = 100
 _MOST_CASES = 60_000
-_CASES_AT_ONCE = 512
+_CASES_AT_ONCE = 256
 
 
 def fit(lessons: Lessons, ridge: Floats) -> State:

@@ -18,9 +18,9 @@ from ozoneops.alerts.situation import Knowledge
 from ozoneops.archive.runs import read_run_values
 from ozoneops.archive.stations import read_sites
 from ozoneops.columns import AHEAD, CAMS, CAMS_ENSEMBLE, P05, P95
-from ozoneops.report.wording import STALE_READING_HOURS, local_time
 from ozoneops.rules import RULES, Rule, us_aqi
 from ozoneops.times import HOUR
+from ozoneops.wording import STALE_READING_HOURS, local_time
 
 MOST_FORECASTS = 6
 NEAR_PEAK = 0.9  # the hours of a peak that stays under the limit

@@ -9,9 +9,9 @@ from ozoneops.alerts.mime import one_line
 from ozoneops.alerts.wording import Writer
 from ozoneops.archive.outbox import Message
 from ozoneops.config.sources import Station
-from ozoneops.report.wording import local_time
 from ozoneops.rules import Rule
 from ozoneops.times import HOUR
+from ozoneops.wording import local_time
 
 PEAK_UGM3, NIGHT_UGM3, PEAK_LOCAL_HOUR = 195, 45, 15
 

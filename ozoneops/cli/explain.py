@@ -11,8 +11,8 @@ from ozoneops.air_index import whole
 from ozoneops.cli.common import TIME, archive_option, archive_to_read
 from ozoneops.columns import AHEAD, CAMS, CAMS_ENSEMBLE, ISSUED, P05, P95
 from ozoneops.report.tables import SIMULATED
-from ozoneops.report.wording import duration, local
 from ozoneops.times import HOUR, from_hour, to_hour
+from ozoneops.wording import duration, local
 
 if TYPE_CHECKING:
     from ozoneops.service.results.explaining import Audit, Reading

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ozoneops import wording
 from ozoneops.air_index import band, whole
 from ozoneops.cli.common import archive_option, archive_to_read, console
 from ozoneops.errors import OzoneopsError
-from ozoneops.report import wording
 from ozoneops.service.daemon.logs import printable
 from ozoneops.times import HOUR, from_hour
 

@@ -11,9 +11,9 @@ from ozoneops.air_index import BANDS, Band, band, whole
 from ozoneops.archive.stations import Site
 from ozoneops.columns import CAMS, CAMS_ENSEMBLE, ISSUED, P05, P95
 from ozoneops.report.chart import Chart, round_ticks
-from ozoneops.report.wording import STALE_READING_HOURS, local
 from ozoneops.rules import Rule
 from ozoneops.times import HOUR
+from ozoneops.wording import STALE_READING_HOURS, local
 
 PAST_HOURS = 72
 LEAST_TOP_UGM3 = 190  # so that a clean day looks clean, and stations can be compared

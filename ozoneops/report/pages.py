@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ozoneops import __version__, air_index
+from ozoneops import __version__, air_index, wording
 from ozoneops.archive.stations import Site
 from ozoneops.columns import P95
-from ozoneops.report import tables, wording
+from ozoneops.report import tables
 from ozoneops.report.atlas import FEW_STATIONS, station_map
 from ozoneops.report.chart import Chart
 from ozoneops.report.outlook import LEAST_TOP_UGM3, Outlook, band_style, outlook_chart, sparkline

@@ -15,9 +15,9 @@ from ozoneops.forecast.result import Forecast
 from ozoneops.report.outlook import PAST_HOURS, Chance, Outlook
 from ozoneops.report.pages import Alert, Edition, page_names
 from ozoneops.report.plots import blend_weights
-from ozoneops.report.wording import caveats
 from ozoneops.sources.credits import credits_for
 from ozoneops.times import HOUR
+from ozoneops.wording import caveats
 
 
 def read_edition(archive: Archive, now: int, replay: bool) -> Edition:

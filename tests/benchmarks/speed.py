@@ -35,13 +35,14 @@ PEERS = ROOT / ".venv-peers"
 def commands(folder):
     yesterday = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86400))
     return {
-        "job train": ["job", "train"],
+        "job train, with the first hindcast": ["job", "train"],
         "job train-extra": ["job", "train-extra"],
         "report, with plots": ["job", "report"],
         **{f"job {name}": ["job", name] for name in [*CYCLE, "history", "backup"]},
         **{name: [name] for name in ["--help", "status", "show", "score", "alerts", "doctor"]},
         "explain": ["explain", "sim-1", yesterday],
         "flag": ["flag", "exclude", "sim-1", "--from", f"{yesterday}T03:00", "--reason", "timing"],
+        "job train, as on any night": ["job", "train"],  # the flag has called for it
         "import": ["import", folder / "feed" / "observations.csv"],
         "export, one station": ["export", folder / "export", "--station", "sim-1"],
     }

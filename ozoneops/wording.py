@@ -27,9 +27,12 @@ def chance(probability: float) -> str:
     return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
-def duration(hours: float) -> str:
-    count, unit = (int(hours // 24), "day") if hours >= 48 else (int(hours), "hour")
+def counted(count: int, unit: str) -> str:
     return f"{count:,} {unit}{'s' * (count != 1)}"
+
+
+def duration(hours: float) -> str:
+    return counted(int(hours // 24), "day") if hours >= 48 else counted(int(hours), "hour")
 
 
 def caveats(basis: str, calibrated: bool, lacked: list[str], reading_age_hours: float | None) -> list[str]:

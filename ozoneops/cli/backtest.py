@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ozoneops.cli.common import TIME, dask_option, progress_bars
+from ozoneops.wording import counted
 
 
 class _Hours(click.ParamType):
@@ -81,11 +82,11 @@ def backtest(
     )
     with progress_bars() as progress:
         done = service.backtest(plan, progress)
-    refits = f"{refit_every // 24} days" if refit_every % 24 == 0 else f"{refit_every} hours"
+    refits = counted(refit_every // 24, "day") if refit_every % 24 == 0 else counted(refit_every, "hour")
     click.echo(
-        f"Issued {done.issues} forecasts for {done.stations} stations, every {every} h from "
-        f"{first:%Y-%m-%d %H:00} to {done.last_issue:%Y-%m-%d %H:00} UTC.\n"
-        f"Models were refitted every {refits} ({done.fits} fits); the live service refits nightly.\n"
+        f"Issued {counted(done.issues, 'forecast')} for {counted(done.stations, 'station')}, "
+        f"every {every} h from {first:%Y-%m-%d %H:00} to {done.last_issue:%Y-%m-%d %H:00} UTC.\n"
+        f"Models were refitted every {refits} ({counted(done.fits, 'fit')}); the live service refits nightly.\n"
         f"Score it with: ozoneops score --archive {out}"
     )
     if mail:

@@ -86,7 +86,8 @@ def backtest(
     click.echo(
         f"Issued {counted(done.issues, 'forecast')} for {counted(done.stations, 'station')}, "
         f"every {every} h from {first:%Y-%m-%d %H:00} to {done.last_issue:%Y-%m-%d %H:00} UTC.\n"
-        f"Models were refitted every {refits} ({counted(done.fits, 'fit')}); the live service refits nightly.\n"
+        f"Models were refitted every {refits} ({counted(done.fits, 'fit')}); "
+        "the live service refits nightly.\n"
         f"Score it with: ozoneops score --archive {out}"
     )
     if mail:

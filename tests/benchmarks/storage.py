@@ -7,7 +7,7 @@ from contextlib import closing
 from tests.benchmarks.harness import WORK, ozoneops, print_table
 from tests.benchmarks.networks import EVERY_MEMBER, build
 
-GROWTH_DAYS = 60
+YEAR_DAYS = 365
 NEWEST = "(SELECT max(issued_at) FROM forecasts WHERE station = 'sim-7')"
 PAST = "strftime('%Y-%m-%d %H:00:00', 'now', '-300 days')"
 QUERIES = {
@@ -22,12 +22,10 @@ QUERIES = {
 def main():
     growth = {}
     for stations in (1, 12):
-        path = build(
-            WORK / "growth", stations, GROWTH_DAYS, GROWTH_DAYS, GROWTH_DAYS, EVERY_MEMBER
-        ).archive_path
-        growth[f"{stations} stations"] = f"{path.stat().st_size / 1e6 / stations * 365 / GROWTH_DAYS:.1f}"
+        path = build(WORK / "growth", stations, YEAR_DAYS, YEAR_DAYS, YEAR_DAYS, EVERY_MEMBER).archive_path
+        growth[f"{stations} stations"] = f"{path.stat().st_size / 1e6 / stations:.1f}"
     print_table({"MB a station-year": growth})
-    path = build(WORK / "years", 20, 5 * 365, 5 * 365, models=EVERY_MEMBER).archive_path
+    path = build(WORK / "years", 20, 5 * YEAR_DAYS, 5 * YEAR_DAYS, models=EVERY_MEMBER).archive_path
     print_table(timings(path))
 
 
@@ -38,7 +36,7 @@ def timings(path):
             started = time.perf_counter()
             table["rows"][label] = len(db.execute(sql).fetchall())
             table["ms"][label] = f"{1000 * (time.perf_counter() - started):.1f}"
-    year_ago = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 365 * 86400))
+    year_ago = time.strftime("%Y-%m-%d", time.gmtime(time.time() - YEAR_DAYS * 86400))
     table["ms"]["`score` for a year"] = (
         f"{1000 * ozoneops('score', '--archive', path, '--from', year_ago).seconds:.0f}"
     )

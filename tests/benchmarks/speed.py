@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from datetime import UTC, datetime
 
@@ -84,6 +85,16 @@ def peers(folder, ozone):
     return json.loads(timed.stdout.splitlines()[-1])
 
 
+def daemon_megabytes(folder):
+    """The daemon's own memory once it has caught up. Its jobs are other processes."""
+    call = [sys.executable, "-m", "ozoneops", "--config", folder / "ozoneops.toml", "run"]
+    with subprocess.Popen(call, stderr=subprocess.DEVNULL) as daemon:
+        time.sleep(60)
+        kilobytes = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(daemon.pid)]))
+        daemon.terminate()
+    return kilobytes / 1024
+
+
 def measure(folder, config):
     costs = {
         label: ozoneops("--config", folder / "ozoneops.toml", *call)
@@ -91,6 +102,7 @@ def measure(folder, config):
     }
     column = {label: f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB" for label, cost in costs.items()}
     column["the hourly cycle"] = f"{sum(costs[f'job {name}'].seconds for name in CYCLE):.1f} s"
+    column["the daemon"] = f"{daemon_megabytes(folder):.0f} MB"
     seconds, ozone = one_issue(config)
     timed = {"one issue in memory": seconds} | peers(folder, ozone)
     return column | {label: f"{seconds:.3f} s" for label, seconds in timed.items()}
